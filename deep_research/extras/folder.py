@@ -1,0 +1,86 @@
+"""--use folder=DIR researches your own files in place of the web, and cites them by path."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from functools import cache
+from html import unescape
+from pathlib import Path
+from urllib.parse import quote
+
+from markitdown import MarkItDown
+
+from ..passages import PAGE_LIMIT, terms
+from ..run import Run
+from ..shapes import Page
+
+TEXT, HTML = {".txt", ".md", ".markdown", ".rst", ".adoc", ".csv"}, {".html", ".htm"}
+CHUNK = 4000  # characters; a file ranks by its best chunk, so that long ones are not diluted
+converter = cache(MarkItDown)
+
+
+def setup(run: Run, argument: str) -> None:
+    root = Path(argument).expanduser()
+    if not (argument and root.is_dir()):
+        raise ValueError(f"{argument!r} is not a folder")
+    text_of = cache(read)
+    chunks: list[tuple[Path, int]] = []  # a file, and which million characters of it
+    index = sqlite3.connect(":memory:", check_same_thread=False)
+    index.execute("CREATE VIRTUAL TABLE chunks USING fts5(terms, content='', tokenize=ascii)")
+    for path in files(run, root):
+        try:
+            text = rough(path) if path.suffix.lower() in HTML else text_of(path)
+            if not text.strip() or "\0" in text:
+                raise ValueError("it holds no text (a scan needs OCR first)")
+        except Exception as error:  # each format's library has errors of its own
+            cause = "it is not saved as UTF-8" if isinstance(error, UnicodeError) else error
+            run.progress("skipped", run.tidy(f"Cannot read {path}: {cause}"))
+            continue
+        for at in range(0, len(text), CHUNK):
+            words = " ".join(terms(f"{path.stem} {text[at : at + CHUNK]}").elements())
+            index.execute("INSERT INTO chunks(rowid, terms) VALUES (?, ?)", (len(chunks), words))
+            chunks.append((path, at // PAGE_LIMIT))
+    if not chunks:
+        raise ValueError(f"{root} holds no text, Markdown, HTML, PDF or Word file that can be read")
+
+    def page(path: Path, part: int) -> Page:
+        text = text_of(path)[part * PAGE_LIMIT : (part + 1) * PAGE_LIMIT]
+        url = f"{quote(os.fsencode(path.as_posix()))}#{part}"
+        return Page(url=url, title=path.relative_to(root).as_posix(), text=text)
+
+    async def search(query: str) -> list[Page]:
+        any_term = " OR ".join(f'"{term}"' for term in terms(query)) or '""'
+        rows = index.execute("SELECT rowid FROM chunks(?) ORDER BY rank LIMIT 200", [any_term])
+        return [page(*best) for best in list(dict.fromkeys(chunks[row] for (row,) in rows))[:5]]
+
+    # What is learnt from private files shapes the next queries, so those must not go to the web.
+    if "web" not in run.brief.use:
+        run.sources.pop("web", None)
+    run.sources[f"folder {root}" if "folder" in run.sources else "folder"] = search
+
+
+def files(run: Run, root: Path) -> Iterator[Path]:
+    others = []
+    for folder, below, names in os.walk(
+        root, onerror=lambda e: run.progress("skipped", run.tidy(e))
+    ):
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+            if path.suffix.lower() not in {*TEXT, *HTML, ".pdf", ".docx"} or not path.is_file():
+                others.append(path.name)
+            elif not (path.suffix == ".md" and path.with_suffix(".jsonl").exists()):  # our report
+                yield path
+    if others:
+        run.progress("skipped", run.tidy(f"{len(others)} of other kinds: {', '.join(others)}"))
+
+
+def read(path: Path) -> str:
+    if path.suffix.lower() in TEXT:
+        return path.read_text("utf-8-sig")
+    return converter().convert_local(path).markdown
+
+
+def rough(path: Path) -> str:
+    """Enough of an HTML file to index. Converting is slow, so it waits until a search finds it."""
+    return unescape(re.sub(r"<[^<>]*>", " ", path.read_text("utf-8", errors="replace")))
