@@ -34,9 +34,10 @@ def prepare(brief: Brief, journal: Path | None, progress: Any = lambda kind, lin
 
 
 async def complete(run: Run) -> Report:
+    """Explore, then write. With no evidence there is no report, only a Failure that says why."""
     if run.journal and not run.steps:
         run.journal.write_text(run.mask(run.brief.model_dump_json()), "utf-8")
     if learnings := await run.explore(run.brief.breadth, run.brief.depth, Step()):
         run.progress("writing", f"Writing up {len(learnings)} learnings")
         return await run.write(learnings)
-    raise failures.Failure(" ".join(["No evidence, so no report.", *set(run.missing.values())]))
+    raise failures.Failure(" ".join(["No evidence was found.", *set(run.missing.values())]))

@@ -3,7 +3,6 @@
 import asyncio
 import shlex
 import sys
-import time
 from argparse import SUPPRESS, ArgumentParser
 from contextlib import suppress
 from functools import partial
@@ -29,6 +28,7 @@ option("--max-tokens", metavar="N", help="stop exploring after this many, and wr
 
 
 def main() -> int:
+    """Exit codes: 0 complete, 1 failed, 2 bad usage, 3 partial, 130 interrupted."""
     options, run = vars(parser.parse_args()), None
     try:
         journal = options.pop("resume", None)
@@ -40,8 +40,8 @@ def main() -> int:
         code = 130
     except (ValueError, OSError, EOFError, failures.Failure) as error:
         show("failed", explain(error))
-        code = 1 if run and run.journal else 2
-    if code and run and run.journal:
+        code = 1 if run and run.journal else 2  # the journal is opened once all is in order
+    if run and run.journal and (run.missing or code == 130):
         command = ["--resume", str(run.journal), *(f"--use={use}" for use in run.brief.use)]
         show("resume", f"To finish: deep-research {shlex.join(command)}")
     return code
@@ -62,13 +62,13 @@ def interview(run: Run, brief: shapes.Brief) -> None:
             asking = run.retry("model", lambda: model.ask(run, "clarify", shapes.Questions))
             for question in asyncio.run(asking).questions[:3]:
                 brief.details += f"\n{question} {ask(text.Text(question))}"
-    run.started = time.monotonic()
 
 
 def watch(run: Run) -> int:
+    """Do the research under a progress bar. Stdout gets the result and nothing else."""
     journal = run.journal = run.journal or claim(Path(f"{run.brief.mode}.jsonl"))
     most = most_searches(run.brief.breadth, run.brief.depth) * len(run.sources)
-    show("start", f"At most {most} searches")
+    run.progress("start", f"At most {most} searches")
     with bar:
         bar.add_task("Researching", total=most)
         report = asyncio.run(complete(run))
@@ -78,15 +78,16 @@ def watch(run: Run) -> int:
     if run.brief.mode == "report" and sys.stdout.isatty():
         console.Console().print(markdown.Markdown(output))
     else:
-        sys.stdout.buffer.write(output.encode())
+        sys.stdout.buffer.write(output.encode())  # UTF-8, whatever the console's code page
     for cause in set(run.missing.values()):
         show("failed", cause)
     usage = "{searches} searches · {tokens:,} tokens · {kept} learnings kept, {dropped} dropped"
-    show("done", f"{time.monotonic() - run.started:.0f} s · {usage.format_map(run.usage)} · {file}")
+    show("done", f"{bar.tasks[0].elapsed:.0f} s · {usage.format_map(run.usage)} · {file}")
     return 3 if run.missing else 0
 
 
 def claim(first: Path, journal: Path | None = None, n: int = 1) -> Path:
+    """Create report.md, or report-2.md and so on: the first name that no other run has."""
     path = first.with_stem(f"{first.stem}-{n}") if n > 1 else first
     twins = {path.with_suffix(".md"), path.with_suffix(".jsonl")} - {journal}
     with suppress(FileExistsError):
@@ -97,12 +98,14 @@ def claim(first: Path, journal: Path | None = None, n: int = 1) -> Path:
 
 
 def show(kind: str, line: str) -> None:
+    """The progress callback. `screen` takes no markup, so a line stays the text that it is."""
     screen.print(line, style={"searched": "", "retry": "yellow", "failed": "red"}.get(kind, "bold"))
     if kind == "searched":
         bar.advance(bar.task_ids[0])
 
 
 def explain(error: Exception) -> str:
+    """One line. Of pydantic's errors, the first, and without the value, which may be a key."""
     first = error.errors()[0] if hasattr(error, "errors") else None
     return f"{(first['loc'] or ['journal'])[0]}: {first['msg']}" if first else str(error)
 

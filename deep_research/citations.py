@@ -6,34 +6,40 @@ code makes the link. A found quote shows that the words are there, not that the 
 
 import re
 from collections.abc import Callable
-from textwrap import dedent
 from urllib.parse import quote
 
 from .passages import GAP
 from .shapes import Learning, Note, Page, letters
 
-SHORTEST_QUOTE = 15  # bytes of letters: three short words, or five Chinese characters
 # All that Markdown could bring to life. What is not code or a citation gets escaped, so that no
-# renderer can find code or a link where this pattern did not.
-LIVE = r"""(?aimx)
-    ^[ \t]*(?P<fence>`{3,}|~{3,})(?P<language>[^`\n]*\n)(?P<block>(?s:.*?))
-        (?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)
+# renderer can find code or a link where this pattern did not. Its alternatives, in order:
+#   a fenced block, up to its closing fence or the end of the text;
+#   code between backticks, on one line;
+#   a citation, such as [3], [^3] or [3, 4];
+#   a bare web or mail address;
+#   a character that could start a link, an image, a tag, an entity, an escape or other code;
+#   emphasis.
+LIVE = r"""(?aimx)^(?P<pad>[ \t]*)(?:[-*+][ ]|\d\.[ ])?(?P<fence>`{3,}+|~{3,}+)
+        (?P<block>[^`\n]*\n(?s:.*?))(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)
     | (?P<code>(?<!`)(?P<ticks>`{1,9})(?!`).+?(?<!`)(?P=ticks)(?!`))
     | \\?\[\^?(?P<cited>\d{1,5}(?:[,;，、–-][ ]?\d{1,5})*)\\?\]
     | (?P<address>(?:[a-z]{0,6}://|www\.|[\w.+-]{0,64}@(?=\S))(?:[\w/#%&=?:@.~+-]*[\w/])?)
-    | (?P<emphasis>\*|\b_+|_+\b) | [][`<] | \\(?![*_|$]) | !(?=\\?\[) | &(?=\#?\w+;) | ~(?=~~)"""
+    | [][`<] | \\(?![*_|$]) | !(?=\\?\[) | &(?=\#?\w+;) | ~(?=~~)
+    | (?P<emphasis>[*~] | \b_+ | (?<!_)_++\b)"""
 
 
 def check_quote(note: Note, pages: list[Page]) -> Learning | None:
     """Find a note's quote, however it was spaced, cased or punctuated, and keep the original."""
-    wanted = letters(note.quote)
-    for page, text in ((it, run) for it in pages for run in it.text.split(GAP)):
-        if len(wanted.encode()) >= SHORTEST_QUOTE and (at := letters(text).find(wanted)) >= 0:
-            places = [i for i, character in enumerate(text) for _ in letters(character)]
-            start, end = places[at], places[at + len(wanted) - 1] + 1
-            # Take whole words, or "5 million" could be quoted from "-25 million".
-            start -= len(re.split(r"[^!-{À-ӿ−€£]", text[:start])[-1])
-            end += len(re.split(r"[^!-{À-ӿ。]", text[end:])[0])
+    wanted, symbols = letters(note.quote), len(re.split(r"\w", note.quote)[-1])
+    # Take whole words, or "5 million" could be quoted from "-25 million"; and if the note ends in
+    # symbols, such as "and `@@`", take as many. Chinese has no spaces, so it is not extended.
+    before, after = r"[^!-{}~À-ӿ−€£]", rf"(?:\W{{{symbols}}}(?<=\S)(?!\w))?[!-{{}}~À-ӿ。]*"
+    for page, text in ((it, piece) for it in pages for piece in it.text.split(GAP)):
+        # Under 15 bytes (three short words, five Chinese characters), a quote proves nothing.
+        if len(wanted.encode()) >= 15 and (at := letters(text).find(wanted)) >= 0:
+            span = [i for i, it in enumerate(text) for _ in letters(it)][at : at + len(wanted)]
+            start = span[0] - len(re.split(before, text[: span[0]])[-1])
+            end = span[-1] + 1 + len(re.findall(after, text[span[-1] + 1 :])[0])
             return Learning.model_validate(dict(note) | dict(page) | {"quote": text[start:end]})
     return None
 
@@ -44,11 +50,12 @@ def tame(markdown: str, cite: Callable[[int], str] | None = None) -> str:
     Nothing is deleted, since the text on either side could then join up into something live.
     Without `cite` the text is someone's own words, so [1] and * stand for themselves too.
     """
-    tables = "".join(re.findall(r"(?m)^.*\n[ \t>|:-]+$(?:\n.+)*", markdown))  # and a little more
+    # Every line above, and paragraph below, what could be the |---| row of a table.
+    tables = "".join(re.findall(r"(?m)^.*\n[ \t>|:-]+$(?:\n.+)*", markdown))
 
     def escape(match: re.Match[str]) -> str:
         if fence := match["fence"]:  # moved to the margin, where it is code whatever precedes it
-            return f"{fence}{match['language']}{dedent(match['block']).rstrip()}\n{fence}"
+            return f"{fence}{match['block'].rstrip()}\n{fence}".replace("\n" + match["pad"], "\n")
         if code := match["code"]:  # in a table, a bare | would end the cell and the code with it
             return re.sub(r"(?<!\\)\|", r"\\|", code) if code in tables else code
         if match["address"]:  # GitHub links a bare address, but not one in code

@@ -15,10 +15,10 @@ from .run import Run
 from .shapes import Reply, printable
 
 R = TypeVar("R", bound=Reply)
-OVERFLOW = r"(?i)context.(length|size|window|limit)|too (long|large)|maximum number of tokens"
+OVERFLOW = r"context.(length|size|window|limit)|(is|was) too long|too large|number of tokens"
 NO_SCHEMA = r"^HTTP 4(00|22)|response_format|json_schema|^empty reply"
-# Some servers leave out the opening tag. A tag in code or in a JSON reply is content.
-THOUGHTS = r"(?s)^(?!\s*\{).*?(?<!`)</(think|thinking|thought)>|^\s*<think.*"
+# Thoughts, which may lack their opening or closing tag, and a fence around a whole Markdown reply.
+WRAPPING = r"(?s)^(?:(?!\s*[{#`]).*?</th(?:ink|ought)\w*>|\s*<think.*)?\s*(?:```markdown(.*)```$)?"
 reuse = cache(lambda sdk, **options: sdk(**options))  # a new client costs 40 ms, for TLS
 
 
@@ -36,9 +36,9 @@ async def openai_chat(run: Run, request: dict[str, Any]) -> Any:
 async def ask(run: Run, prompt: str, shape: type[R], **fields: object) -> R:
     """The reply as an object: the last JSON in it that has the right shape."""
     text = await ask_text(run, prompt, shape.model_json_schema(), **fields)
-    for brace in reversed(list(re.finditer("{", text))):
+    for at in reversed([brace.start() for brace in re.finditer("{", text)]):
         with suppress(ValueError):
-            return shape.model_validate(json.JSONDecoder().raw_decode(text, brace.start())[0])
+            return shape.model_validate(json.JSONDecoder(strict=False).raw_decode(text, at)[0])
     raise Failure("the reply was not the JSON that was asked for")
 
 
@@ -57,9 +57,11 @@ async def ask_text(run: Run, prompt: str, schema: object = None, **fields: objec
         return unpack(run, await run.chat(request), system + user)
     except Exception as error:
         failure = diagnose(error)
-    if re.search(OVERFLOW, str(failure)):
-        # Sized from this prompt, so calls that overflow together shrink the context only once.
-        run.settings.context = min(run.settings.context, count_tokens(system + user) * 3 // 4)
+    # Two faults can be cured, for the rest of the run. A wait of 0 means: just try again.
+    if re.search(OVERFLOW, str(failure), re.I) and (size := count_tokens(system + user)) > 1500:
+        # A prompt any smaller has no pages to shed. The new size is taken from this prompt,
+        # so calls that overflow together shrink the context only once.
+        run.settings.context = min(run.settings.context, size * 3 // 4)
         failure.wait = 0
     elif "response_format" in request and re.search(NO_SCHEMA, str(failure)):
         run.settings.structured, failure.wait = False, 0
@@ -73,6 +75,7 @@ def unpack(run: Run, reply: Any, sent: str) -> str:
         raise Failure(json.dumps(choice.get("error", reply)))
     text = choice["message"].get("content") or ""
     text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
+    text = re.sub(WRAPPING, r"\1", text.strip()).strip()
     read = usage.get("prompt_tokens") or count_tokens(sent)
     tokens = read + (usage.get("completion_tokens") or count_tokens(text))
     run.usage["tokens"] += tokens
@@ -81,7 +84,8 @@ def unpack(run: Run, reply: Any, sent: str) -> str:
     if 500 < read < 0.65 * min(count_tokens(sent), len(sent) / 4):
         run.settings.context = min(run.settings.context, read)
         raise Failure(f"the prompt was too long: only {read} tokens were read (see CONTEXT_SIZE)")
-    text = re.sub(THOUGHTS, "", text).strip()
     if (cut := choice.get("finish_reason") == "length") or not text:
-        raise Failure("the reply was cut off at the length limit" if cut else "empty reply")
+        # A short reply to a long prompt was cut off by the context, and so counts as an overflow.
+        limit = "context limit" if tokens - read < read / 2 - 1000 else "output limit"
+        raise Failure(f"the reply was cut off at the {limit}" if cut else "empty reply")
     return run.mask(printable(text))

@@ -18,11 +18,11 @@ TARGET = r"\((?=[^()\s]{0,999}[/#])(?:[^()\n]|\([^()\n]{0,99}\)){1,2000}\)"  # b
 # Markup that costs tokens and that a reader never sees; the groups are what stays of it.
 # Every repeat is bounded or passes over its text once, so that no page can stall a pattern.
 CLUTTER = [
-    rf"(?:!\[[^][\n]*\]|\[\\?\[[^][\n]*\]\]){TARGET}()",  # images and citation marks
+    rf"(?:!\[[^][\n]*\]|\[\\?\[[^][:\n]*\]\]){TARGET}()",  # images and citation marks
     rf"\[([^][]*)\]{TARGET}",  # link targets
-    r"\*(?<![\w*]\*)\*(\w[^*\n]*)\*\*(?![\w*])",  # bold, but not a**b
+    r"\*(?<![\w*]\*)\*?(\w[^*\n]*)(?<! )\*\*?(?![\w*])",  # emphasis, but not a**b or *args
     r"\\([][_*#()+.!-])",  # escapes
-    r"(([ =\n-])\2{7})\2+",  # padding and rules
+    r"(([ =\n-])\2{15})\2+",  # padding and rules
 ]
 VOCABULARY: list[tiktoken.Encoding] = []  # empty until loaded
 

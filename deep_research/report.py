@@ -1,6 +1,7 @@
 """Write the report: its opening and its sections side by side, then the sources that they cite."""
 
 from asyncio import gather
+from collections.abc import Iterator
 from functools import partial
 
 from . import model, passages, research
@@ -12,8 +13,10 @@ Part = dict[int, Learning]  # learnings, by the numbers that a writer cites
 
 
 async def write(run: Run, learnings: list[Learning]) -> Report:
+    """A call that fails leaves its learnings uncited, and compose() then lists them."""
     every = dict(enumerate(dict.fromkeys(sorted(learnings, key=lambda it: it.section)), 1))
-    parts = [] if run.brief.mode == "answer" else [every] if len(every) <= 12 else divide(every)
+    # An answer has no sections, and a dozen learnings make just one.
+    parts = [] if run.brief.mode == "answer" else [every] if len(every) <= 12 else [*divide(every)]
 
     async def conclude() -> dict[str, str]:
         return dict(await model.ask(run, run.brief.mode, Opening, **evidence(run, every)))
@@ -26,14 +29,13 @@ async def write(run: Run, learnings: list[Learning]) -> Report:
     return compose(run, every, opening, list(filter(None, await drafts)))
 
 
-def divide(every: Part) -> list[Part]:
+def divide(every: Part) -> Iterator[Part]:
     """A part for each section, split if it is so long that a writer would only list it."""
-    parts = []
     for section in sorted({it.section for it in every.values()}):
         items = [(n, it) for n, it in every.items() if it.section == section]
+        # As few parts of at most 25 as will do, and of even size.
         size = len(items) // (len(items) // 25 + 1) + 1
-        parts += [dict(items[at : at + size]) for at in range(0, len(items), size)]
-    return parts
+        yield from (dict(items[at : at + size]) for at in range(0, len(items), size))
 
 
 def evidence(run: Run, part: Part) -> dict[str, str]:
@@ -45,6 +47,7 @@ def evidence(run: Run, part: Part) -> dict[str, str]:
 
 
 def compose(run: Run, every: Part, top: dict[str, str], drafts: list[tuple[str, Part]]) -> Report:
+    """Put the report together. All text from a model or a page passes tame() or plain()."""
     order: dict[Learning, int] = {}  # the sources, numbered as the reader meets them
 
     def cite(shown: Part, n: int) -> str:
@@ -54,10 +57,12 @@ def compose(run: Run, every: Part, top: dict[str, str], drafts: list[tuple[str, 
     blocks += [tame(top.get("conclusion", ""), partial(cite, every))]
     blocks += [f"> **Partial**, without {plain(f'{k}. {why}')}" for k, why in run.missing.items()]
     blocks += [tame(text, partial(cite, part)) for text, part in drafts]
+    # What no prose cites is listed, so that a weak or failed writer loses nothing.
     rest = [f"- {plain(it.claim)} {cite(every, n)}" for n, it in every.items() if it not in order]
     blocks += [f"## {plain(top.get('notes_heading', 'Findings'))}", "\n".join(rest)] if rest else []
     blocks += [f"## {plain(top.get('sources_heading', 'Sources'))}"]
     blocks += [f"{n}. [{plain(it.title)}][{n}]: “{plain(it.quote)}”" for it, n in order.items()]
+    # Each address stands once, as the definition that both [[n]] and [title][n] link to.
     blocks += ["".join(f"[{n}]: {deep_link(it)}\n" for it, n in order.items())]
     markdown, run.usage["kept"] = "\n\n".join(filter(None, blocks)), len(order)
     return Report(markdown, top.get("answer", ""), list(order), run.usage, run.missing)

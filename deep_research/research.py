@@ -7,11 +7,15 @@ from .run import Run
 from .shapes import Learning, Notes, Page, Plan, Query, Step, letters
 
 # Firecrawl bills a PDF by the page, and has no cap of its own.
-SCRAPE = {"formats": ["markdown"], "parsers": [{"type": "pdf", "max_pages": 20}]}
+SCRAPE = {"formats": ["markdown"], "parsers": [{"type": "pdf", "maxPages": 20}]}
 
 
 async def research(run: Run, breadth: int, depth: int, parent: Step) -> list[Learning]:
-    """Follow up `parent`, which holds what its branch has learnt, and what it proposes next."""
+    """Return all that is learnt from here down.
+
+    `parent` is the branch so far: its last query as the key, all its learnings, and the queries
+    that it proposes. At the root it is empty.
+    """
     narrower = (breadth + 1) // 2 if depth > 1 else 0
 
     async def plan() -> Step:
@@ -22,11 +26,13 @@ async def research(run: Run, breadth: int, depth: int, parent: Step) -> list[Lea
         visits = (visit(run, source, query, narrower, parent) for source in run.sources)
         done = [reading for reading in await gather(*visits) if reading]
         learnt = [learning for reading in done for learning in reading.learnings]
-        if not (done and narrower):
+        if not (done and narrower):  # a leaf, or a failure that --resume can pick up
             return learnt
         here = Step(key=query.query, queries=done[0].queries, learnings=learnt + parent.learnings)
         return learnt + await research(run, narrower, depth - 1, here)
 
+    # Plan only with no fresh queries in hand: at the root, or where a branch goes in circles.
+    # If the plan only repeats itself too, there are no branches, and that is the end.
     planned = parent if parent.queries else await run.step(f"plan {parent.key}", "model", plan)
     branches = await gather(*map(branch, planned.queries)) if planned else []
     return [learning for learnt in branches for learning in learnt]
@@ -65,19 +71,21 @@ async def visit(run: Run, source: str, query: Query, count: int, parent: Step) -
 
 async def search_web(run: Run, query: str) -> list[Page]:
     """The default source. Results that were not scraped, and error pages, are not evidence."""
-    from firecrawl import AsyncFirecrawl  # here, so that the first request need not wait
+    from firecrawl.v2 import AsyncFirecrawlClient as Client  # here, as it takes a second to import
 
-    url = run.settings.web_url.rstrip("/").removesuffix("/v2")
-    client = model.reuse(AsyncFirecrawl, api_key=run.settings.web_key, api_url=url, max_retries=1)
-    found = await client.search(run.mask(query)[:500], limit=5, scrape_options=SCRAPE)
-    scraped = [(it.metadata, it.markdown) for it in found.web or [] if getattr(it, "markdown", "")]
-    good = [(m, text) for m, text in scraped if m and m.source_url and (m.status_code or 200) < 400]
-    return [Page(url=m.url or m.source_url, title=m.title, text=text) for m, text in good]
+    sdk = model.reuse(Client, api_key=run.settings.web_key, api_url=run.settings.web_url)
+    # Plain JSON, because sdk.search() throws away all five paid results if one of them is odd.
+    body = {"query": run.mask(query)[:500], "limit": 5, "scrapeOptions": SCRAPE}
+    reply = await sdk.async_http_client.post("/v2/search", body, retries=1)
+    results = reply.raise_for_status().json()["data"].get("web") or []
+    found = [(it.get("metadata") or {}) | it for it in results if it.get("markdown")]
+    good = [it for it in found if it.get("url") and str(it.get("statusCode"))[:1] not in ("4", "5")]
+    return [Page(url=it["url"], title=it.get("title"), text=it["markdown"]) for it in good]
 
 
 def fresh(run: Run, queries: list[Query]) -> list[Query]:
-    """Those that nothing has proposed yet, however they are spelt."""
-    unique = {letters(query.query): query for query in queries}
+    """Those that nothing has proposed yet, however they are spelt. C, C# and C++ do differ."""
+    unique = {letters(query.query, keep="+#"): query for query in queries}
     return [query for key, query in unique.items() if key and key not in run.seen]
 
 
@@ -85,6 +93,7 @@ def background(run: Run, parent: Step) -> dict[str, str]:
     """Where the research stands, newest first and cut to fit."""
     known = [f"- {learning.claim}" for learning in parent.learnings]
     tried = [f"- {it.query}" for step in reversed(run.steps.values()) for it in step.queries]
+    # The root's plan, which follows no query, is the one that names the report's sections.
     outline = [f"{n}. {it}" for n, it in enumerate(run.steps.get("plan ", parent).sections, 1)]
-    lists = {"known": known[:20], "tried": tried[:20], "outline": outline}
+    lists = {"known": known[:20], "tried": tried[:20], "outline": outline, "where": [*run.sources]}
     return {k: "\n".join(passages.fit(v, run.settings.budget() / 10)) for k, v in lists.items()}

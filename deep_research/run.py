@@ -35,7 +35,7 @@ class Run:
 
     def __init__(self, brief: Brief, journal: Path | None, progress: Callable[[str, str], None]):
         self.brief, self.journal, self.progress = brief, journal, progress
-        self.settings, self.prompts, self.started = load_settings(), dict(PROMPTS), time.monotonic()
+        self.settings, self.prompts, self.started = load_settings(), dict(PROMPTS), 0.0
         # One limit a service for the whole tree. The model's is only there to stop a stampede.
         self.slots = defaultdict(lambda: Semaphore(self.settings.concurrency), model=Semaphore(32))
         self.usage: Counter[str] = Counter()
@@ -49,9 +49,10 @@ class Run:
         """Take up a journal. It is only data: the extensions are those that the user named now."""
         first, *lines = journal.read_text("utf-8-sig", errors="replace").split("\n")
         saved = Brief.model_validate_json(first)
-        question, use = self.mask(self.brief.question), set(map(self.mask, self.brief.use))
-        if not saved.question or question not in ("", saved.question) or set(saved.use) - use:
-            raise ValueError(f"To resume, give a journal, no new topic, and --use for {saved.use}.")
+        given = self.brief.model_dump(exclude_unset=True, exclude={"use"})
+        agrees = all(self.mask(str(given[name])) == str(getattr(saved, name)) for name in given)
+        if not (saved.question and agrees and {*saved.use} <= {*map(self.mask, self.brief.use)}):
+            raise ValueError(f"To resume, change no topic or option, and give --use {saved.use}.")
         self.brief = self.brief.model_copy(update=saved.model_dump(exclude={"use"}))
         for line in lines:
             with suppress(ValueError):  # a line torn by a crash: that step is done again
@@ -59,11 +60,13 @@ class Run:
 
     def remember(self, step: Step) -> None:
         self.steps[step.key] = step
-        self.seen |= {letters(it.query) for it in step.queries} | {it.text for it in step.passages}
+        self.seen |= {letters(query.query, keep="+#") for query in step.queries}
+        self.seen |= {passage.text for passage in step.passages}
 
     async def step(self, key: str, service: str, work: Work[Step]) -> Step | None:
         """Look a research step up in the journal, or do it within the caps and record it."""
         started = time.monotonic()
+        self.started = self.started or started  # --max-seconds counts from the first step
         if key not in self.steps and (step := await self.attempt(key, service, work, cap=True)):
             step.key, step.seconds = key, round(time.monotonic() - started, 2)
             step.tokens = self.spent.pop(current_task(), 0)
@@ -71,7 +74,7 @@ class Run:
             if self.journal:
                 with self.journal.open("a", encoding="utf-8") as file:
                     # The line break comes first, so that a step is never glued to a torn line.
-                    file.write("\n" + step.model_dump_json(exclude_defaults=True))
+                    file.write("\n" + step.model_dump_json(exclude_unset=True))
         return self.steps.get(key)
 
     async def attempt(self, key: str, service: str, work: Work[T], cap: bool = False) -> T | None:
@@ -100,7 +103,7 @@ class Run:
                 failure = diagnose(error)
             wait = 2**tries if failure.wait is None else failure.wait
             tries += 1
-            strikes += failure.wait is None and "HTTP 429" not in str(failure)
+            strikes += failure.wait is None and "429" not in str(failure)
             if failure.hopeless:
                 self.stopped[service] = failure
             if failure.hopeless or tries == 8 or strikes == 3:

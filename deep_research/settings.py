@@ -1,6 +1,7 @@
 """Settings: from the environment, then .env.local, then .env in the working folder."""
 
 import os
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from pydantic import BaseModel, Field
@@ -40,7 +41,7 @@ def load_settings() -> Settings:
     if settings.fireworks and not settings.endpoint:
         settings.endpoint = "https://api.fireworks.ai/inference/v1"
     # The host chooses the key, so that neither key can reach the other's service.
-    if settings.endpoint.lower().split("/")[2:3] == ["api.fireworks.ai"]:
+    if urlsplit(settings.endpoint).hostname == "api.fireworks.ai":
         settings.key = settings.fireworks
         settings.model = settings.model or "accounts/fireworks/routers/deepseek-flash-latest"
     return settings

@@ -12,12 +12,12 @@ def printable(text: str) -> str:
     return re.sub("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", text)
 
 
-def letters(text: str) -> str:
-    """What is left to compare without case, accents, spacing or punctuation. C++ is not C."""
-    return re.sub(r"[^\w+#]|_", "", unicodedata.normalize("NFKD", text).casefold())
+def letters(text: str, keep: str = "") -> str:
+    """What is left to compare without case, accents, spacing, punctuation or markup."""
+    return re.sub(rf"[^\w{keep}]|_", "", unicodedata.normalize("NFKD", text).casefold())
 
 
-Text = Annotated[str, BeforeValidator(lambda value: printable(str(value or "")).strip())]
+Text = Annotated[str, BeforeValidator(lambda it: "" if it is None else printable(str(it)).strip())]
 
 
 class Brief(BaseModel, extra="forbid", validate_assignment=True):
@@ -39,7 +39,7 @@ class Page(BaseModel):
     """What a source found, or one passage of it."""
 
     url: Text
-    title: Annotated[Text, AfterValidator(lambda title: title[:200] or "Untitled")]
+    title: Annotated[Text, AfterValidator(lambda it: it if 0 < len(it) <= 300 else "Untitled")]
     text: str
     position: int = 0  # of a passage, in its page
 
@@ -68,7 +68,7 @@ class Plan(Reply):
 class Note(Reply):
     quote: Text  # first, so that the claim is written from the quote and not the other way round
     claim: Text
-    section: int
+    section: Annotated[int, BeforeValidator(lambda number: number or 1)]
 
 
 class Notes(Reply):

@@ -1,5 +1,6 @@
-"""For the mcp extension: read an mcpServers file, and connect to a server that it describes."""
+"""For the mcp extension: read an mcpServers file, and connect to the servers that it describes."""
 
+import asyncio
 import json
 import os
 import re
@@ -15,6 +16,8 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from ..failures import Failure
+
+IDLE_SECONDS = 60
 
 
 def read_servers(path: Path) -> dict[str, dict[str, Any]]:
@@ -63,4 +66,32 @@ async def connect(server: dict[str, Any]) -> AsyncIterator[Client]:
             error = error.exceptions[0]
         if isinstance(error, httpx2.HTTPStatusError):  # its text has the URL, and so maybe a token
             raise Failure(f"HTTP {error.response.status_code}") from None
+        if isinstance(error, FileNotFoundError):
+            raise Failure(f"the command {server['command']} was not found") from None
         raise error from None
+
+
+@asynccontextmanager
+async def borrow(server: dict[str, Any], idle: list[Any]) -> AsyncIterator[Client]:
+    """Lend a connection to one search. Starting a server is slow, so a good one is used again."""
+
+    async def hold() -> None:  # the SDK must close a connection in the task that opened it
+        async with connect(server) as client:
+            ready.set_result(client)
+            await asyncio.Event().wait()
+
+    loop = asyncio.get_running_loop()
+    idle[:] = [it for it in idle if not (it[0].done() or it[0].cancelling())]
+    if idle:
+        holder, ready, closing = idle.pop()
+        closing.cancel()
+    else:
+        holder, ready = loop.create_task(hold()), loop.create_future()
+    try:
+        await asyncio.wait([holder, ready], return_when=asyncio.FIRST_COMPLETED)
+        yield (ready if ready.done() else holder).result()  # or the reason why it did not start
+    except BaseException:  # a timeout too: the next search gets a server that is not hung
+        holder.cancel()
+        await asyncio.gather(holder, return_exceptions=True)
+        raise
+    idle.append((holder, ready, loop.call_later(IDLE_SECONDS, holder.cancel)))

@@ -33,9 +33,11 @@ def setup(run: Run, argument: str) -> None:
             text = rough(path) if path.suffix.lower() in HTML else text_of(path)
             if not text.strip() or "\0" in text:
                 raise ValueError("it holds no text (a scan needs OCR first)")
+            if re.search(r"\n\[1\]: \S*#:~:text=", text):
+                raise ValueError("it is one of this program's reports, not a source")
         except Exception as error:  # each format's library has errors of its own
             cause = "it is not saved as UTF-8" if isinstance(error, UnicodeError) else error
-            run.progress("skipped", run.tidy(f"Cannot read {path}: {cause}"))
+            run.progress("skipped", run.tidy(f"Skipped {path}: {cause}"))
             continue
         for at in range(0, len(text), CHUNK):
             words = " ".join(terms(f"{path.stem} {text[at : at + CHUNK]}").elements())
@@ -69,10 +71,12 @@ def files(run: Run, root: Path) -> Iterator[Path]:
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
             if path.suffix.lower() not in {*TEXT, *HTML, ".pdf", ".docx"} or not path.is_file():
                 others.append(path.name)
-            elif not (path.suffix == ".md" and path.with_suffix(".jsonl").exists()):  # our report
+            else:
                 yield path
     if others:
-        run.progress("skipped", run.tidy(f"{len(others)} of other kinds: {', '.join(others)}"))
+        run.progress(
+            "skipped", run.tidy(f"Skipped {len(others)} files of other kinds: {', '.join(others)}")
+        )
 
 
 def read(path: Path) -> str:
@@ -82,5 +86,9 @@ def read(path: Path) -> str:
 
 
 def rough(path: Path) -> str:
-    """Enough of an HTML file to index. Converting is slow, so it waits until a search finds it."""
-    return unescape(re.sub(r"<[^<>]*>", " ", path.read_text("utf-8", errors="replace")))
+    """Enough of an HTML file to index. Converting is slow, so it waits until a search finds it.
+
+    The text of links is left out, or indexes and tables of contents would match every query.
+    """
+    links_and_tags = r"(?s)<a\s[^<>]*href.{0,500}?</a>|<[^<>]*>"
+    return unescape(re.sub(links_and_tags, " ", path.read_text("utf-8", errors="replace")))

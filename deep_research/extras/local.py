@@ -66,7 +66,10 @@ def serve(path: str, context: int) -> Any:
     params.model.path, params.n_ctx, params.n_parallel = path, context, 1
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [KEY]
     params.verbosity, params.ui = 0, False
-    return xllamacpp.Server(params)
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError:
+        raise ValueError(f"llama.cpp cannot load {path}") from None
 
 
 def sentences(prompt: str) -> list[str]:

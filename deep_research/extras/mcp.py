@@ -2,7 +2,6 @@
 
 import json
 from functools import partial
-from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from ..failures import Failure
 from ..model import ask
 from ..run import Run
 from ..shapes import Page, Reply, Text
-from ._servers import connect, edit_strings, read_servers
+from ._servers import borrow, edit_strings, read_servers
 
 
 class Call(Reply):
@@ -26,12 +25,11 @@ class Calls(Reply):
 
 def setup(run: Run, argument: str) -> None:
     for name, server in read_servers(Path(argument).expanduser()).items():
-        run.sources[f"mcp {name}"] = partial(search, run, name, server)
+        run.sources[f"mcp {name}"] = partial(search, run, name, server, [])
 
 
-async def search(run: Run, name: str, server: dict[str, Any], query: str) -> list[Page]:
-    # A connection for each search, so that a server that has died is simply started again.
-    async with connect(server) as client:
+async def search(run: Run, name: str, server: Any, idle: list[Any], query: str) -> list[Page]:
+    async with borrow(server, idle) as client:
         tools = await allowed_tools(client, server.get("allowedTools"))
         async with run.slots["model"]:
             reply = await ask(run, "tools", Calls, query=query, tools="\n".join(tools.values()))
@@ -48,7 +46,7 @@ async def search(run: Run, name: str, server: dict[str, Any], query: str) -> lis
                 errors.append(text)
             elif text := text or json.dumps(result.structured_content, ensure_ascii=False):
                 # A result has no address, so it is cited by the call that gives it.
-                title = f"{name}: {call.tool} {call.arguments}"
+                title = run.tidy(f"{name}: {call.tool} {call.arguments}")
                 pages.append(Page(url=f"#{n}", title=title, text=text))
         if errors and not pages:
             raise Failure(errors[0])
@@ -65,5 +63,5 @@ async def allowed_tools(client: Client, allowed: list[str] | None) -> dict[str, 
     if allowed is None:
         allowed = [it.name for it in tools if it.annotations and it.annotations.read_only_hint]
     if not (tools := [tool for tool in tools if tool.name in set(allowed)]):
-        raise Failure("it has no tool that is marked read-only or named in allowedTools", wait=inf)
+        raise Failure("it has no tool that is marked read-only or named in allowedTools")
     return {it.name: f"- {it.name}: {it.description} {json.dumps(it.input_schema)}" for it in tools}

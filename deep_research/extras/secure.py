@@ -71,5 +71,5 @@ def spellings(value: str) -> str:
         forms |= set() if character.isalnum() else {f"\\{character}"}
         return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})"
 
-    between_words = r"(?:[\s*_+-]|%20|\\[nrt]){1,40}"
+    between_words = r"(?:[\s*_+\[-]|%20|\\[nrt]|\]\([^)\n]{0,999}\)){1,40}"  # links too
     return between_words.join("".join(map(one, word)) for word in value.split())
