@@ -1,0 +1,87 @@
+import asyncio
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from conftest import QUESTION, assert_cited, listening
+from mcp import Client, StdioServerParameters
+
+SERVE = "deep_research.extras.serve"
+BODY = {"query": QUESTION, "breadth": 2, "depth": 1}
+
+
+def serving(live, **settings):
+    def start(port):
+        live.env |= settings | {"PORT": str(port)}
+        return live.start(module=SERVE)
+
+    return listening(start)
+
+
+def test_both_routes_at_once_share_one_search_limit(live):
+    live.pace = 0.02
+    with serving(live, CONCURRENCY_LIMIT="1") as url, ThreadPoolExecutor() as pool:
+        answer, report = pool.map(
+            lambda path: httpx.post(f"{url}/api/{path}", json=BODY, timeout=60).json(),
+            ["research", "generate-report"],
+        )
+    assert (answer["success"], answer["answer"]) == (True, "Harmonics")
+    assert (len(answer["learnings"]), len(answer["visitedUrls"])) == (6, 10)
+    assert report["report"].count("is written up") > 6 and live.peak == 1
+
+
+def test_bad_requests_and_web_pages_are_refused(live):
+    with serving(live) as url:
+        for status, request in [
+            (400, {"json": {}}),
+            (400, {"json": []}),
+            (400, {"json": BODY | {"breadth": 99}}),
+            (400, {"content": "{", "headers": {"content-type": "application/json"}}),
+            (403, {"json": BODY, "headers": {"origin": "https://evil.example"}}),
+            (403, {"json": BODY, "headers": {"host": "evil.example"}}),
+            (415, {"json": BODY, "headers": {"content-type": "text/plain"}}),
+            (413, {"json": BODY | {"padding": "x" * 70_000}}),
+        ]:
+            reply = httpx.post(f"{url}/api/research", **request)
+            assert reply.status_code == status and (status == 413 or reply.json()["error"])
+            assert "access-control-allow-origin" not in reply.headers
+    assert not live.calls
+
+
+def test_another_address_needs_a_token_and_a_token_is_checked(live):
+    with live.start("--host", "127.0.0.2", module=SERVE) as process:
+        assert "DEEP_RESEARCH_TOKEN" in process.communicate(timeout=60)[1]
+    with serving(live, DEEP_RESEARCH_TOKEN="t0ken") as url:
+        for token, status in ("wrong", 401), ("t0ken", 200):
+            headers = {"authorization": f"Bearer {token}"}
+            reply = httpx.post(f"{url}/api/research", json=BODY, headers=headers, timeout=60)
+            assert reply.status_code == status
+
+
+def test_work_stops_when_the_client_leaves(live):
+    live.intercept = lambda call: call.kind == "search" and live.closed.wait(6) and None
+    with serving(live) as url:
+        with pytest.raises(httpx.ReadTimeout):
+            httpx.post(f"{url}/api/research", json=BODY, timeout=4)
+        while not all(call.status for call in live.calls):
+            time.sleep(0.1)
+        time.sleep(1)
+    assert live.of("plan") and not live.of("read")
+
+
+def test_research_as_an_mcp_tool_reports_progress(live):
+    seen = []
+
+    async def note(done, total, message):
+        seen.append((done, total))
+
+    async def call():
+        arguments = ["-m", SERVE, "--mcp"]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=live.env)
+        async with Client(server) as client:
+            return await client.call_tool("research", BODY, progress_callback=note)
+
+    assert_cited(asyncio.run(call()).content[0].text, live.facts)
+    assert seen == [(1, 2), (2, 2)]
