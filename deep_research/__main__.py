@@ -13,7 +13,8 @@ from rich import console, markdown, progress, prompt, text
 from . import Run, complete, failures, model, prepare, shapes
 
 screen = console.Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-bar = progress.Progress(console=screen, transient=True, disable=not screen.is_terminal)
+columns = progress.SpinnerColumn(), progress.BarColumn(), progress.TimeElapsedColumn()
+bar = progress.Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal)
 
 parser = ArgumentParser("deep-research", description=__doc__, argument_default=SUPPRESS)
 option = parser.add_argument
@@ -50,18 +51,18 @@ def main() -> int:
 def interview(run: Run, brief: shapes.Brief) -> None:
     """Ask for the brief. If piped lines run out, or the model has no questions, go on without."""
     ask = partial(prompt.Prompt.ask, console=screen, show_choices=False, case_sensitive=False)
-    while not (topic := ask("What would you like to research?")):
+    while not (topic := ask("Topic to research")):
         show("retry", "Type a question, or press Ctrl-C to leave.")
     brief.question, numbers = topic, [str(n) for n in range(1, 21)]
     with suppress(EOFError, failures.Failure):
         brief.breadth = int(ask("Breadth, 1 to 20", default=str(brief.breadth), choices=numbers))
         brief.depth = int(ask("Depth, 1 to 6", default=str(brief.depth), choices=numbers[:6]))
-        brief.mode = ask("Report or answer?", default=brief.mode, choices=["report", "answer"])
+        brief.mode = ask("Report or answer", default=brief.mode, choices=["report", "answer"])
         if brief.mode == "report":
             show("clarifying", "Looking for what to ask you first…")
             asking = run.retry("model", lambda: model.ask(run, "clarify", shapes.Questions))
             for question in asyncio.run(asking).questions[:3]:
-                brief.details += f"\n{question} {ask(text.Text(question))}"
+                brief.details += f"\n{question} {ask(text.Text(f'{question} Your answer'))}"
 
 
 def watch(run: Run) -> int:
@@ -70,7 +71,7 @@ def watch(run: Run) -> int:
     most = most_searches(run.brief.breadth, run.brief.depth) * len(run.sources)
     run.progress("start", f"At most {most} searches")
     with bar:
-        bar.add_task("Researching", total=most)
+        bar.add_task("research", total=most + 1)  # the last stretch is the writing
         report = asyncio.run(complete(run))
     file = claim(journal.with_suffix(".md"), journal)
     file.write_text(report.markdown, "utf-8")

@@ -2,7 +2,6 @@
 
 import re
 
-LONGEST_WAIT = 300  # seconds; a service that asks for more is done for today
 # A wrong key or address, no credit, or the keyless tier's daily limit.
 SHUT_OUT = r'(^HTTP|"code":) 40[124]\b|insufficient_quota|credit.balance|key not valid|keyless free'
 WAIT = r"(?i)(?:retry.after(?:_s\w+)?|(?:retry|again) in)\W+(\d+\.?\d*)(?![\d.]* ?mil) ?(ms|m|h)?"
@@ -17,7 +16,8 @@ class Failure(Exception):
         super().__init__(cause)
         said = re.search(WAIT, f"retry after {retry_after or 'unknown'}, {cause}")
         self.wait = said and float(said[1]) * {"ms": 0.001, "m": 60, "h": 3600}.get(said[2], 1)
-        self.hopeless = bool(re.search(SHUT_OUT, cause)) or (self.wait or 0) > LONGEST_WAIT
+        # A service that asks for more than five minutes is done for today.
+        self.hopeless = bool(re.search(SHUT_OUT, cause)) or (self.wait or 0) > 300
 
 
 def diagnose(error: Exception) -> Failure:

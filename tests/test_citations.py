@@ -18,8 +18,8 @@ from deep_research.shapes import Brief, Learning, Note, Page, printable
 
 PAGE = (
     f"Intro.\n## The tide rose by -25 metres, (in 1953) at Vlissingen.{GAP}潮汐表由海洋局编制。其他"
-PAGE += " Compare them with `<` and\n`@@`. - Next"
 )
+PAGE += " Compare them with `<` and\n`@@`. - Next"
 HARMLESS = "p h1 h2 h3 h4 h5 h6 ul ol li em strong del s code pre blockquote hr br"
 TAGS = {*HARMLESS.split(), "table", "thead", "tbody", "tr", "th", "td", "a"}
 
