@@ -169,3 +169,11 @@ def test_a_local_model_can_only_quote_what_it_was_shown():
 def test_a_local_model_that_cannot_load_is_a_clear_error(live, model):
     save("broken.gguf", "not a model")
     assert model in live.cli(*SMALL, "--use", f"local={model}", code=2)[1].splitlines()[-1]
+
+
+def test_a_folder_is_searched_whichever_way_accents_are_stored_and_without_our_reports(mock):
+    mock.replies["plan"] = lambda call: {"sections": [], "queries": [{"query": "Köln", "goal": ""}]}
+    save("notes/a.md", "Gauge 1 for Ko\u0308ln read 7 metres.")
+    save("notes/report.md", mock.research(depth=1, use=["folder=notes"]).markdown)
+    mock.research(depth=1, use=["folder=notes"])
+    assert mock.facts == {"1"} and mock.of("read")[1].text.count("<page>") == 1

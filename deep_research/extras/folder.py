@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from html import unescape
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import quote
 
 from markitdown import MarkItDown
@@ -31,8 +32,10 @@ def setup(run: Run, argument: str) -> None:
     for path in files(run, root):
         try:
             text = rough(path) if path.suffix.lower() in HTML else text_of(path)
-            if not text.strip() or "\0" in text:
+            if not text.strip():
                 raise ValueError("it holds no text (a scan needs OCR first)")
+            if "\0" in text and path.suffix.lower() in TEXT | HTML:
+                raise UnicodeError
             if re.search(r"\n\[1\]: \S*#:~:text=", text):
                 raise ValueError("it is one of this program's reports, not a source")
         except Exception as error:  # each format's library has errors of its own
@@ -80,9 +83,9 @@ def files(run: Run, root: Path) -> Iterator[Path]:
 
 
 def read(path: Path) -> str:
-    if path.suffix.lower() in TEXT:
-        return path.read_text("utf-8-sig")
-    return converter().convert_local(path).markdown
+    plain = path.suffix.lower() in TEXT
+    text = path.read_text("utf-8-sig") if plain else converter().convert_local(path).markdown
+    return normalize("NFC", text)  # some programs store an accent apart from its letter
 
 
 def rough(path: Path) -> str:
