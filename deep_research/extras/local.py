@@ -14,7 +14,9 @@ from typing import Any
 import xllamacpp
 from huggingface_hub import hf_hub_download
 
+from ..passages import bm25, terms
 from ..run import Run
+from ..shapes import Query
 
 DEFAULT = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
 KEY = secrets.token_hex()  # any web page can reach loopback, but none knows this
@@ -38,7 +40,12 @@ def setup(run: Run, argument: str) -> None:
             request["messages"][-1]["content"] += f"\nThe question: {run.brief.question}"
         if "response_format" in request:
             schema = request["response_format"]["json_schema"]["schema"]
-            bound(schema, sentences(prompt), tiny)
+            quotes = sentences(prompt)
+            if tiny:  # it chooses badly, so offer it only the sentences that fit best
+                asked = Query(query=run.brief.question, goal="")
+                best = bm25([terms(quote) for quote in quotes], asked).most_common(2)
+                quotes = [quotes[i] for i, _ in best] or quotes
+            bound(schema, quotes, tiny)
         elif tiny:  # left to itself, it neither cites nor stops
             numbers = re.findall(r"(?m)^\[(\d+)\]", prompt)[:6]
             cited = " ".join(rf'[A-Z] [^\n\[.]{{30,200}} "." " [{n}] "' for n in numbers)
@@ -84,6 +91,7 @@ def bound(schema: dict[str, Any], quotes: list[str], tiny: bool) -> None:
     if tiny:  # it cannot translate a heading, and it plans one query unless it must plan more
         choices |= {"notes_heading": ["Further findings"], "sources_heading": ["Sources"]}
         schema["properties"].get("queries", {})["minItems"] = 3
+        schema["properties"].get("learnings", {})["minItems"] = 1
     for shape in schema, *schema.get("$defs", {}).values():
         for name, field in shape["properties"].items():
             if choices.get(name):
