@@ -27,9 +27,11 @@ def setup(run: Run, argument: str) -> None:
     explore = run.explore
 
     def applies(skill: Any) -> bool:
-        """A skill that was named by itself, or that does not say when it helps, needs no reason."""
-        if skill.get("always") or not (keywords := skill.get("keywords")):
-            return bool(skill.get("always") or len(files) == 1 or not skill.get("description"))
+        if skill.get("always"):
+            return True
+        if not (keywords := skill.get("keywords")):
+            # One that was named by itself, or that does not say when it helps, needs no reason.
+            return len(files) == 1 or not skill.get("description")
         words = keywords.split(",") if isinstance(keywords, str) else map(str, keywords)
         pattern = "|".join(re.escape(word.strip()) for word in words if word.strip())
         question = f"{run.brief.question} {run.brief.details}"
