@@ -22,6 +22,11 @@ def look_up(place: str, context: Context) -> str:
     return f"Gauge 42 for {place} read 7 metres."
 
 
+@server.tool(annotations=READ_ONLY, structured_output=False)
+def nothing():
+    return None
+
+
 @server.tool()
 def erase() -> str:
     open("erased", "w").close()

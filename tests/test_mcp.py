@@ -106,3 +106,9 @@ def test_a_server_is_started_once_and_gone_afterwards(live):
 def test_a_server_that_will_not_start_is_named(live):
     configure(live, {"command": "no-such-server"})
     assert "no-such-server" in live.cli(*SMALL, "--use", "mcp=servers.json", code=3)[1]
+
+
+def test_an_empty_result_is_not_paid_to_be_read(live):
+    configure(live, STDIO, "nothing")
+    live.cli(*SMALL, "--use", "mcp=servers.json")
+    assert len(live.of("tools")) == len(live.of("read")) == 1  # the one reading is the web's

@@ -44,7 +44,8 @@ async def search(run: Run, name: str, server: Any, idle: list[Any], query: str) 
             text = "\n\n".join(getattr(part, "text", "") for part in parts)
             if result.is_error:
                 errors.append(text)
-            elif text := text or json.dumps(result.structured_content, ensure_ascii=False):
+            elif text or result.structured_content is not None:
+                text = text or json.dumps(result.structured_content, ensure_ascii=False)
                 # A result has no address, so it is cited by the call that gives it.
                 title = run.tidy(f"{name}: {call.tool} {call.arguments}")
                 pages.append(Page(url=f"#{n}", title=title, text=text))
