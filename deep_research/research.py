@@ -1,99 +1,125 @@
-"""The algorithm: plan, search, read, and go deeper with half the breadth."""
+"""The algorithm: plan, search, read, and go deeper with half the breadth.
 
-from asyncio import gather
+Everything that costs money goes through `run.step(key, shape, work)`. It returns
+the step's result from the journal if it is there; otherwise it awaits `work()`, with
+retries, and records the result. If the step fails, it notes why and returns None.
+"""
 
-from . import citations, model, passages
-from .run import Run
-from .shapes import Learning, Notes, Page, Plan, Query, Step, letters
+import math
+from functools import partial
 
-# Firecrawl bills a PDF by the page, and has no cap of its own.
-SCRAPE = {"formats": ["markdown"], "parsers": [{"type": "pdf", "maxPages": 20}]}
-
-
-async def research(run: Run, breadth: int, depth: int, parent: Step) -> list[Learning]:
-    """Return all that is learnt from here down.
-
-    `parent` is the branch so far: its last query as the key, all its learnings, and the queries
-    that it proposes. At the root it is empty.
-    """
-    narrower = (breadth + 1) // 2 if depth > 1 else 0
-
-    async def plan() -> Step:
-        reply = await model.ask(run, "plan", Plan, count=breadth, **background(run, parent))
-        return Step(sections=reply.sections, queries=fresh(run, reply.queries)[:breadth])
-
-    async def branch(query: Query) -> list[Learning]:
-        visits = (visit(run, source, query, narrower, parent) for source in run.sources)
-        done = [reading for reading in await gather(*visits) if reading]
-        learnt = [learning for reading in done for learning in reading.learnings]
-        if not (done and narrower):  # a leaf, or a failure that --resume can pick up
-            return learnt
-        here = Step(key=query.query, queries=done[0].queries, learnings=learnt + parent.learnings)
-        return learnt + await research(run, narrower, depth - 1, here)
-
-    # Plan only with no fresh queries in hand: at the root, or where a branch goes in circles.
-    # If the plan only repeats itself too, there are no branches, and that is the end.
-    planned = parent if parent.queries else await run.step(f"plan {parent.key}", "model", plan)
-    branches = await gather(*map(branch, planned.queries)) if planned else []
-    return [learning for learnt in branches for learning in learnt]
+from .model import ask
+from .passages import assemble, reading_budget, select
+from .quotes import check_note
+from .shapes import Branch, Learning, Notes, Passage, Plan, Query, Reading, Search
+from .support.pages import tagged
+from .support.run import Run
+from .support.tasks import side_by_side
+from .support.tokens import fit
 
 
-async def visit(run: Run, source: str, query: Query, count: int, parent: Step) -> Step | None:
-    """Search one source and read what it finds: two steps, so a failed reading keeps its pages."""
-    # The reading also proposes `count` follow-ups, which saves a call. With several sources, no one
-    # reading sees enough for that, and the next level plans instead.
-    count = count if len(run.sources) == 1 else 0
+async def research(
+    run: Run, breadth: int, depth: int, parent: Branch
+) -> list[Learning]:
+    """Return all that is learnt below `parent`, which is empty at the root."""
+    queries = parent.follow_ups or await run.plan(breadth, parent)
+    next_breadth = math.ceil(breadth / 2) if depth > 1 else 0
 
-    async def search() -> Step:
-        found = await run.sources[source](query.query)
-        pages = [Page.model_validate({k: run.mask(str(v)) for k, v in page}) for page in found]
-        run.usage["searches"] += 1
-        return Step(passages=passages.select(pages, query, run.settings.budget(), run.seen))
+    async def follow(query: Query) -> list[Learning]:
+        reading = await investigate(run, query, next_breadth, parent)
+        if reading is None:
+            return []
+        if depth == 1:
+            return reading.learnings
+        known = reading.learnings + parent.learnings
+        branch = Branch(query.query, known, follow_ups=reading.queries)
+        return reading.learnings + await research(run, next_breadth, depth - 1, branch)
 
-    async def read(chosen: list[Page]) -> Step:
-        pages = passages.assemble(chosen, run.settings.budget())
-        # A page is data, between tags that its own text cannot close.
-        texts = (f"{p.title}\n{p.url[:200]}\n\n{p.text}".replace("</", "< /") for p in pages)
-        fields = background(run, parent) | {"pages": "".join(f"<page>{it}</page>" for it in texts)}
-        notes = await model.ask(run, "read", Notes, count=count, **fields, **dict(query))
-        kept = [it for note in notes.learnings if (it := citations.check_quote(note, pages))]
-        run.usage["dropped"] += len(notes.learnings) - len(kept)
-        return Step(learnings=kept, queries=fresh(run, notes.follow_ups)[:count])
-
-    name = run.mask(f"{source}: {query.query}")
-    step = found = await run.step(f"search {name}", source, search)
-    if found and found.passages:
-        step = await run.step(f"read {name}", "model", lambda: read(found.passages))
-    if step:
-        run.progress("searched", f"✓ {run.tidy(name)} · {len(step.learnings)} learnt")
-    return step
+    branches = await side_by_side(follow(query) for query in queries)
+    return [learning for learnings in branches for learning in learnings]
 
 
-async def search_web(run: Run, query: str) -> list[Page]:
-    """The default source. Results that were not scraped, and error pages, are not evidence."""
-    from firecrawl.v2 import AsyncFirecrawlClient as Client  # here, as it takes a second to import
+async def plan(run: Run, count: int, parent: Branch) -> list[Query]:
+    """Ask for `count` queries: at the root, or where a reading proposed none."""
 
-    sdk = model.reuse(Client, api_key=run.settings.web_key, api_url=run.settings.web_url)
-    # Plain JSON, because sdk.search() throws away all five paid results if one of them is odd.
-    body = {"query": run.mask(query)[:500], "limit": 5, "scrapeOptions": SCRAPE}
-    reply = await sdk.async_http_client.post("/v2/search", body, retries=1)
-    results = reply.raise_for_status().json()["data"].get("web") or []
-    found = [(it.get("metadata") or {}) | it for it in results if it.get("markdown")]
-    good = [it for it in found if it.get("url") and str(it.get("statusCode"))[:1] not in ("4", "5")]
-    return [Page(url=it["url"], title=it.get("title"), text=it["markdown"]) for it in good]
+    async def ask_planner() -> Plan:
+        fields = background(run, parent, budget=reading_budget(run) / 2)
+        reply = await ask(run, "plan", Plan, count=count, **fields)
+        reply.queries = run.journal.new_queries(reply.queries)[:count]
+        return reply
 
-
-def fresh(run: Run, queries: list[Query]) -> list[Query]:
-    """Those that nothing has proposed yet, however they are spelt. C, C# and C++ do differ."""
-    unique = {letters(query.query, keep="+#"): query for query in queries}
-    return [query for key, query in unique.items() if key and key not in run.seen]
+    planned = await run.step(f"plan {parent.query}", Plan, ask_planner)
+    return planned.queries if planned else []
 
 
-def background(run: Run, parent: Step) -> dict[str, str]:
-    """Where the research stands, newest first and cut to fit."""
-    known = [f"- {learning.claim}" for learning in parent.learnings]
-    tried = [f"- {it.query}" for step in reversed(run.steps.values()) for it in step.queries]
-    # The root's plan, which follows no query, is the one that names the report's sections.
-    outline = [f"{n}. {it}" for n, it in enumerate(run.steps.get("plan ", parent).sections, 1)]
-    lists = {"known": known[:20], "tried": tried[:20], "outline": outline, "where": [*run.sources]}
-    return {k: "\n".join(passages.fit(v, run.settings.budget() / 10)) for k, v in lists.items()}
+async def investigate(
+    run: Run, query: Query, count: int, parent: Branch
+) -> Reading | None:
+    """Put a query to every source, and propose `count` follow-ups."""
+    if len(run.sources) > 1:
+        count = 0  # no one reading sees enough, so the next level plans its own
+    visits = [visit(run, source, query, count, parent) for source in run.sources]
+    readings = [reading for reading in await side_by_side(visits) if reading]
+    if not readings:
+        return None
+    merged = Reading()
+    for reading in readings:
+        merged.learnings += reading.learnings
+        merged.queries += reading.queries
+    return merged
+
+
+async def visit(
+    run: Run, source: str, query: Query, count: int, parent: Branch
+) -> Reading | None:
+    """Search, then read. They are two steps, so a failed reading keeps its pages."""
+    name = f"{source}: {query.query}"
+    searching = partial(search, run, source, query)
+    found = await run.step(f"search {name}", Search, searching)
+    if found is None:
+        return None
+    reading: Reading | None = Reading()
+    if found.passages:
+        reading_them = partial(read, run, query, found.passages, count, parent)
+        reading = await run.step(f"read {name}", Reading, reading_them)
+    if reading:
+        run.tell("searched", f"✓ {name} · {len(reading.learnings)} learnt")
+    return reading
+
+
+async def search(run: Run, source: str, query: Query) -> Search:
+    pages = await run.search(source, query.query)
+    passages = select(pages, query, reading_budget(run), seen=run.journal.passages)
+    return Search(passages=passages)
+
+
+async def read(
+    run: Run, query: Query, passages: list[Passage], count: int, parent: Branch
+) -> Reading:
+    """One model call gives both the notes and the follow-ups."""
+    budget = reading_budget(run)
+    pages = assemble(passages, budget)
+    fields = background(run, parent, budget=budget / 10)
+    fields.update(query=query.query, goal=query.goal, pages=tagged(pages))
+    notes = await ask(run, "read", Notes, count=count, **fields)
+
+    reading = Reading(queries=run.journal.new_queries(notes.follow_ups)[:count])
+    for note in notes.learnings:
+        learning = check_note(note, pages)
+        if learning:
+            reading.learnings.append(learning)
+        else:
+            reading.dropped.append(note)
+    return reading
+
+
+def background(run: Run, parent: Branch, budget: float) -> dict[str, str]:
+    """Where the research stands, for a prompt. Each list is cut to `budget` tokens."""
+    others = [known for known in run.journal.learnings if known not in parent.learnings]
+    claims = [f"- {learning.claim}" for learning in parent.learnings + others]
+    tried = [f"- {query}" for query in run.journal.queries]
+    return {
+        "known": "\n".join(fit(claims, budget)),
+        "tried": "\n".join(fit(tried, budget)),
+        "where": ", ".join(run.sources),
+    }

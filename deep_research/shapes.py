@@ -1,112 +1,103 @@
-"""The data that moves through a run, and what the model is asked to reply with."""
+"""The data that moves through a run.
 
-import re
-import unicodedata
-from typing import Annotated, Literal, NamedTuple
+A `Reply` is a shape that the model is asked to fill in. `Text` is a string with no
+control characters.
+"""
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from pydantic import BaseModel
 
-def printable(text: str) -> str:
-    """Blank out what could drive a terminal, reorder a line or fail to encode."""
-    return re.sub("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", text)
-
-
-def letters(text: str, keep: str = "") -> str:
-    """What is left to compare without case, accents, spacing, punctuation or markup."""
-    return re.sub(rf"[^\w{keep}]|_", "", unicodedata.normalize("NFKD", text).casefold())
-
-
-Text = Annotated[str, BeforeValidator(lambda it: "" if it is None else printable(str(it)).strip())]
-
-
-class Brief(BaseModel, extra="forbid", validate_assignment=True):
-    """What the user asked for. It is the first line of the journal."""
-
-    version: Literal[1] = 1  # of the journal's format
-    question: Text = Field(default="", min_length=1, max_length=4000)
-    details: Text = ""  # the answers to the clarifying questions
-    breadth: int = Field(default=4, ge=1, le=20)
-    depth: int = Field(default=2, ge=1, le=6)
-    mode: str = Field(default="report", pattern="^(report|answer)$")
-    use: list[str] = []
-    # The caps count per invocation, so the journal leaves them out.
-    max_seconds: float = Field(default=1e9, gt=0, exclude=True)
-    max_tokens: int = Field(default=10**15, gt=0, exclude=True)
-
-
-class Page(BaseModel):
-    """What a source found, or one passage of it."""
-
-    url: Text
-    title: Annotated[Text, AfterValidator(lambda it: it if 0 < len(it) <= 300 else "Untitled")]
-    text: str
-    position: int = 0  # of a passage, in its page
-
-
-class Reply(BaseModel, json_schema_extra={"additionalProperties": False}):
-    """A schema that strict servers accept: closed, and with every field required.
-
-    The classes below have no docstrings, because pydantic would send those to the model.
-    """
-
-
-class Questions(Reply):
-    questions: list[Text]
+from .support.schema import Reply, Text, Title
 
 
 class Query(Reply):
-    query: Text
-    goal: Text
+    query: Text = ""
+    goal: Text = ""
 
 
 class Plan(Reply):
-    sections: list[Text]
+    language: Text = ""  # of the report, as a code such as "de"
     queries: list[Query]
 
 
+class Page(BaseModel):
+    """What a source finds."""
+
+    url: Text
+    title: Title
+    text: str
+    date: Text = ""
+
+
+class Passage(Page):
+    """A piece of a page."""
+
+    position: int = 0  # among the passages of its page
+    header: int = 0  # if it is inside a table, the position of that table's first row
+
+
+class Search(BaseModel):
+    passages: list[Passage] = []  # those worth reading, best first
+
+
 class Note(Reply):
-    quote: Text  # first, so that the claim is written from the quote and not the other way round
-    claim: Text
-    section: Annotated[int, BeforeValidator(lambda number: number or 1)]
+    quote: Text = ""  # first, so that the claim is written from the quote
+    claim: Text = ""
 
 
 class Notes(Reply):
-    learnings: list[Note]
-    follow_ups: list[Query]
-
-
-class Opening(Reply):
-    conclusion: Text
-    answer: Text  # and so the title
-    notes_heading: Text
-    sources_heading: Text
+    learnings: list[Note] = []
+    follow_ups: list[Query] = []
 
 
 class Learning(Note, frozen=True):  # type: ignore[misc]
-    """A note whose quote was found on this page, and is now in the page's own words."""
+    """A note whose quote was found on this page."""
 
     url: Text
     title: Text
+    date: Text = ""
 
 
-class Step(BaseModel):
-    """The outcome of one plan, search or reading: a line of the journal."""
+class Reading(BaseModel):
+    """Notes, once they are checked."""
 
-    key: str = ""
-    seconds: float = 0
-    tokens: int = 0
-    sections: list[Text] = []
-    queries: list[Query] = []
-    passages: list[Page] = []
     learnings: list[Learning] = []
+    dropped: list[Note] = []
+    queries: list[Query] = []  # the follow-ups
+
+
+@dataclass
+class Branch:
+    """A path from the root of the tree to one search."""
+
+    query: str = ""  # the last on the path
+    learnings: list[Learning] = field(default_factory=list)  # all along the path
+    follow_ups: list[Query] = field(default_factory=list)
+
+
+class Answer(Reply):
+    conclusion: Text
+    found: bool = True
+    answer: Text
+
+
+class Draft(NamedTuple):
+    """What the writer wrote, with its citations still as labels."""
+
+    title: str
+    body: str
+    shown: dict[int, Learning]  # by label: [L3] cites shown[3]
+    found: bool | None = None
 
 
 class Report(NamedTuple):
     """What a run returns."""
 
     markdown: str
-    answer: str  # in as few words as will do
-    learnings: list[Learning]
-    usage: dict[str, int]  # searches, tokens, and learnings kept and dropped
-    missing: dict[str, str]  # the steps that failed, and why; empty if it is complete
+    answer: str  # the bare answer, or a report's headline
+    learnings: list[Learning]  # source [1], source [2]…, then those left out
+    usage: dict[str, int]
+    missing: dict[str, str]  # the steps that failed, and why
+    found: bool | None = None  # in answer mode: did the evidence give an answer?

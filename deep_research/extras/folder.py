@@ -12,9 +12,10 @@ from urllib.parse import quote
 
 from markitdown import MarkItDown
 
-from ..passages import PAGE_LIMIT, terms
-from ..run import Run
 from ..shapes import Page
+from ..support.pages import PAGE_LIMIT
+from ..support.run import Run
+from ..support.text import terms
 
 TEXT, HTML = {".txt", ".md", ".markdown", ".rst", ".adoc", ".csv"}, {".html", ".htm"}
 CHUNK = 4000  # characters; a file ranks by its best chunk, so that long ones are not diluted
@@ -28,7 +29,9 @@ def setup(run: Run, argument: str) -> None:
     text_of = cache(read)
     chunks: list[tuple[Path, int]] = []  # a file, and which million characters of it
     index = sqlite3.connect(":memory:", check_same_thread=False)
-    index.execute("CREATE VIRTUAL TABLE chunks USING fts5(terms, content='', tokenize=ascii)")
+    index.execute(
+        "CREATE VIRTUAL TABLE chunks USING fts5(terms, content='', tokenize=ascii)"
+    )
     for path in files(run, root):
         try:
             text = rough(path) if path.suffix.lower() in HTML else text_of(path)
@@ -39,15 +42,21 @@ def setup(run: Run, argument: str) -> None:
             if re.search(r"\n\[1\]: \S*#:~:text=", text):
                 raise ValueError("it is one of this program's reports, not a source")
         except Exception as error:  # each format's library has errors of its own
-            cause = "it is not saved as UTF-8" if isinstance(error, UnicodeError) else error
+            cause = (
+                "it is not saved as UTF-8" if isinstance(error, UnicodeError) else error
+            )
             run.progress("skipped", run.tidy(f"Skipped {path}: {cause}"))
             continue
         for at in range(0, len(text), CHUNK):
             words = " ".join(terms(f"{path.stem} {text[at : at + CHUNK]}").elements())
-            index.execute("INSERT INTO chunks(rowid, terms) VALUES (?, ?)", (len(chunks), words))
+            index.execute(
+                "INSERT INTO chunks(rowid, terms) VALUES (?, ?)", (len(chunks), words)
+            )
             chunks.append((path, at // PAGE_LIMIT))
     if not chunks:
-        raise ValueError(f"{root} holds no text, Markdown, HTML, PDF or Word file that can be read")
+        raise ValueError(
+            f"{root} holds no text, Markdown, HTML, PDF or Word file that can be read"
+        )
 
     def page(path: Path, part: int) -> Page:
         text = text_of(path)[part * PAGE_LIMIT : (part + 1) * PAGE_LIMIT]
@@ -56,8 +65,13 @@ def setup(run: Run, argument: str) -> None:
 
     async def search(query: str) -> list[Page]:
         any_term = " OR ".join(f'"{term}"' for term in terms(query)) or '""'
-        rows = index.execute("SELECT rowid FROM chunks(?) ORDER BY rank LIMIT 200", [any_term])
-        return [page(*best) for best in list(dict.fromkeys(chunks[row] for (row,) in rows))[:5]]
+        rows = index.execute(
+            "SELECT rowid FROM chunks(?) ORDER BY rank LIMIT 200", [any_term]
+        )
+        return [
+            page(*best)
+            for best in list(dict.fromkeys(chunks[row] for (row,) in rows))[:5]
+        ]
 
     # What is learnt from private files shapes the next queries, so those must not go to the web.
     if "web" not in run.brief.use:
@@ -71,20 +85,32 @@ def files(run: Run, root: Path) -> Iterator[Path]:
         root, onerror=lambda e: run.progress("skipped", run.tidy(e))
     ):
         below[:] = sorted(name for name in below if not name.startswith("."))
-        for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if path.suffix.lower() not in {*TEXT, *HTML, ".pdf", ".docx"} or not path.is_file():
+        for path in (
+            Path(folder, name) for name in sorted(names) if not name.startswith(".")
+        ):
+            if (
+                path.suffix.lower() not in {*TEXT, *HTML, ".pdf", ".docx"}
+                or not path.is_file()
+            ):
                 others.append(path.name)
             else:
                 yield path
     if others:
         run.progress(
-            "skipped", run.tidy(f"Skipped {len(others)} files of other kinds: {', '.join(others)}")
+            "skipped",
+            run.tidy(
+                f"Skipped {len(others)} files of other kinds: {', '.join(others)}"
+            ),
         )
 
 
 def read(path: Path) -> str:
     plain = path.suffix.lower() in TEXT
-    text = path.read_text("utf-8-sig") if plain else converter().convert_local(path).markdown
+    text = (
+        path.read_text("utf-8-sig")
+        if plain
+        else converter().convert_local(path).markdown
+    )
     return normalize("NFC", text)  # some programs store an accent apart from its letter
 
 
@@ -94,4 +120,6 @@ def rough(path: Path) -> str:
     The text of links is left out, or indexes and tables of contents would match every query.
     """
     links_and_tags = r"(?s)<a\s[^<>]*href.{0,500}?</a>|<[^<>]*>"
-    return unescape(re.sub(links_and_tags, " ", path.read_text("utf-8", errors="replace")))
+    return unescape(
+        re.sub(links_and_tags, " ", path.read_text("utf-8", errors="replace"))
+    )

@@ -1,75 +1,142 @@
-"""--use secure=secrets.env keeps the values in that file from the model, the web and the journal.
+"""--use secure=secrets.env keeps that file's values from the model, web and journal.
 
-They go out as [SECURE:name], and come back only in MCP tool arguments and the report's text.
+They go out as [SECURE:name], and come back only in MCP tool arguments and in the
+report's text.
 """
 
 import html
+import html.entities
 import json
 import re
+import unicodedata
 from io import StringIO
 from pathlib import Path
 
-from dotenv.parser import parse_stream
+from dotenv.parser import Binding, parse_stream
 
-from ..citations import plain
-from ..run import Run
-from ..shapes import Brief, Learning, Report
+from ..shapes import Learning, Report
+from ..support.markdown import plain
+from ..support.run import Run
+from ..support.text import LETTER
 
-PLACEHOLDER = r"(\\?)\[SECURE:([\w\\]+?)\\?\]"  # escaped in a report's prose, bare in its code
+# It is escaped in a report's prose, and bare in its code.
+PLACEHOLDER = re.compile(r"(?P<escaped>\\?)\[SECURE:(?P<name>[\w\\]+?)\\?\]")
+LOOKALIKES = ["'’‘ʼ`´′", '"“”„″', "-‐‑‒–—−"]
+LINK_END = r"\]\([^)\n]{0,999}\)"
+MARKUP = rf"[*_`~\[\u00ad\u200b]|</?[a-z]{{1,6}}>|{LINK_END}"  # as in **Night**jar
+BETWEEN_LETTERS = f"(?:{MARKUP}){{0,6}}?"
+BETWEEN_WORDS = rf"(?:[\s+‐‑–-]|%20|&nbsp;|\\[nrt]|{MARKUP}){{1,40}}"
+SHORT_WORD = 7  # letters; one no longer than this turns up inside others by chance
+# Not between two letters, unless a capital starts there (myAnn) or an escape ends.
+WORD_EDGE = (
+    rf"(?:(?<!{LETTER})|(?!{LETTER})|(?-i:(?<=[a-z])(?=[A-Z]))|(?<=%..)|(?<=\\[nrt]))"
+)
 
 
 def setup(run: Run, argument: str) -> None:
     secrets = read(Path(argument or "secrets.env").expanduser())
-    names = sorted(secrets, key=lambda name: -len(secrets[name]))  # one may contain another
-    pattern = re.compile("|".join(f"({spellings(secrets[name])})" for name in names), re.I)
-    if pattern.search(Brief().model_dump_json() + "".join(f"[SECURE:{name}]" for name in names)):
-        raise ValueError("a value is part of a name, or too common a word to hide")
-    mask, unmask, write = run.mask, run.unmask, run.write
+    names = sorted(
+        secrets, key=lambda name: -len(secrets[name])
+    )  # one may hold another
+    patterns = {name: spellings(secrets[name]) for name in names}
+    placeholders = " ".join(f"[SECURE:{name}]" for name in names)
+    if any(pattern.search(placeholders) for pattern in patterns.values()):
+        raise ValueError("a value is part of a name, so it cannot be hidden")
+    mask = run.mask
+    unmask = run.unmask
+    write = run.write
 
-    def hide(found: re.Match[str]) -> str:
-        return f"[SECURE:{names[(found.lastindex or 1) - 1]}]"
+    def hide(text: str) -> str:
+        text = mask(text)
+        for name, pattern in patterns.items():
+            text = pattern.sub(f"[SECURE:{name}]", text)
+        return text
 
-    def reveal(found: re.Match[str]) -> str:
-        if (value := secrets.get(found[2].replace("\\", ""))) is None:
-            return found[0]
-        return plain(value) if found[1] else value
+    def value_of(placeholder: re.Match[str]) -> str:
+        name = placeholder["name"].replace("\\", "")
+        if name not in secrets:
+            return placeholder[0]
+        return plain(secrets[name]) if placeholder["escaped"] else secrets[name]
+
+    def reveal(text: str) -> str:
+        return PLACEHOLDER.sub(value_of, text)
+
+    def reveal_learning(learning: Learning) -> Learning:
+        texts = learning.model_dump(include={"quote", "claim", "title"})
+        return learning.model_copy(update={name: reveal(texts[name]) for name in texts})
 
     async def write_in_clear(learnings: list[Learning]) -> Report:
-        # A link's brackets are percent-encoded by now, so no secret is restored into an address.
+        # A link's brackets are percent-encoded by now, so no address gets a secret.
         report = await write(learnings)
-        markdown, answer = (
-            re.sub(PLACEHOLDER, reveal, it) for it in (report.markdown, report.answer)
+        return report._replace(
+            markdown=reveal(report.markdown),
+            answer=reveal(report.answer),
+            learnings=[reveal_learning(learning) for learning in report.learnings],
         )
-        return report._replace(markdown=markdown, answer=answer)
 
-    run.mask = lambda text: pattern.sub(hide, mask(text))
-    run.unmask = lambda text: re.sub(PLACEHOLDER, reveal, unmask(text))
+    run.mask = hide
+    run.unmask = lambda text: reveal(unmask(text))
     run.write = write_in_clear
 
 
 def read(path: Path) -> dict[str, str]:
-    """Strictly, since a line that was skipped or expanded would be a secret that is not hidden."""
-    secrets = {}
-    for line in parse_stream(StringIO(path.read_text("utf-8-sig"))):
-        if line.error or line.key:
-            name, value = line.key or "", (line.value or "").strip().strip("“”‘’")
-            if not re.fullmatch(r"\w+", name) or len(value) < 3 or name in secrets:
-                where = f"line {line.original.line} of {path}"
-                raise ValueError(f"{where} must be a new NAME=value of three characters or more")
-            secrets[name] = value
+    """Strictly, since a line that was skipped would be a secret that is not hidden."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    secrets: dict[str, str] = {}
+    for line in parse_stream(StringIO(text)):
+        if not (line.error or line.key):
+            continue  # blank, or a comment
+        name = line.key or ""
+        where = f"line {line.original.line} of {path}"
+        value = (line.value or "").strip().strip("“”‘’")
+        if not re.fullmatch(r"\w+", name) or len(value) < 3 or name in secrets:
+            raise ValueError(
+                f"{where} must be a new NAME=value of 3 characters or more"
+            )
+        secrets[name] = value
+        tail = text_after_hash(line)
+        if tail:  # a comment, or the rest of the value? Hide it both ways.
+            secrets[f"{name}_in_full"] = f"{value} {tail}"
     if not secrets:
         raise ValueError(f"{path} declares no secrets")
     return secrets
 
 
-def spellings(value: str) -> str:
-    """A pattern for a value as it is, and as Markdown, URLs, JSON or HTML would write it."""
+def text_after_hash(line: Binding) -> str:
+    """The "#99" of an unquoted `hunter2 #99`, which dotenv takes for a comment."""
+    written = line.original.string.partition("=")[2].strip()
+    if written.startswith(("'", '"')):
+        return ""
+    return written.removeprefix(line.value or "").strip()
 
-    def one(character: str) -> str:
-        encoded = "".join(f"%{byte:02X}" for byte in character.encode())
-        forms = {character, encoded, json.dumps(character)[1:-1], html.escape(character)}
-        forms |= set() if character.isalnum() else {f"\\{character}"}
-        return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})"
 
-    between_words = r"(?:[\s*_+\[-]|%20|\\[nrt]|\]\([^)\n]{0,999}\)){1,40}"  # links too
-    return between_words.join("".join(map(one, word)) for word in value.split())
+def spellings(value: str) -> re.Pattern[str]:
+    """A value as it is, and as people, Markdown, URLs, JSON or HTML would write it."""
+    value = unicodedata.normalize("NFC", value)
+    words = []
+    for word in value.split():
+        words.append(BETWEEN_LETTERS.join(forms_of(character) for character in word))
+    pattern = BETWEEN_WORDS.join(words)
+    if value.isalpha() and len(value) <= SHORT_WORD:
+        pattern = f"{WORD_EDGE}{pattern}{WORD_EDGE}"
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def forms_of(character: str) -> str:
+    forms = set()
+    alike = next((group for group in LOOKALIKES if character in group), character)
+    for twin in {*alike, character.swapcase()[0]}:
+        for typed in (twin, unicodedata.normalize("NFD", twin)):
+            forms.add(typed)
+            forms.add("".join(f"%{byte:02X}" for byte in typed.encode()))
+            forms.add(json.dumps(typed)[1:-1])
+        forms.update([html.escape(twin), f"&#{ord(twin)};", f"&#x{ord(twin):x};"])
+        if ord(twin) in html.entities.codepoint2name:
+            forms.add(f"&{html.entities.codepoint2name[ord(twin)]};")
+        if not twin.isalnum():
+            forms.add(f"\\{twin}")
+    longest_first = sorted(forms, key=len, reverse=True)
+    return f"(?:{'|'.join(re.escape(form) for form in longest_first)})"

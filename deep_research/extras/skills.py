@@ -1,74 +1,114 @@
-"""--use skills=PATH adds Markdown instructions to the prompts: a preset, a file or a folder."""
+"""--use skills=PATH adds Markdown instructions to the prompts."""
 
 import re
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import frontmatter
+from pydantic import BaseModel
 
 from ..model import ask
-from ..run import Run
-from ..shapes import Learning, Reply, Step, Text
+from ..shapes import Branch, Learning
+from ..support.run import Run
+from ..support.schema import Reply, Text
 
-PRESETS = {path.stem: path for path in Path(__file__).parents[1].glob("prompts/presets/*.md")}
-MOST, LONGEST = 3, 8000  # skills in a run; characters in a skill, as every prompt pays for them
+PRESETS = {
+    path.stem: path for path in Path(__file__).parents[1].glob("prompts/presets/*.md")
+}
+MOST = 3  # in a run
+LONGEST = 8000  # characters, since every prompt pays for them
+
+
+@dataclass
+class Skill:
+    name: str
+    text: str
+    description: str
+    keywords: list[str]
+    always: bool
 
 
 class Choice(Reply):
     names: list[Text]
 
 
+class Chosen(BaseModel):
+    sections: list[str] = []  # the skills' names, as the journal has it
+
+
 def setup(run: Run, argument: str) -> None:
-    path = PRESETS.get(argument, Path(argument).expanduser())
-    files = [path] if path.is_file() else sorted(path.rglob("SKILL.md")) if argument else []
-    if not files:
-        raise ValueError(f"give a file, a folder of SKILL.md files, or one of {sorted(PRESETS)}")
-    skills = {str(skill["name"]): skill for skill in map(read, files)}
+    skills = [read(file) for file in find(argument)]
     explore = run.explore
 
-    def applies(skill: Any) -> bool:
-        if skill.get("always"):
-            return True
-        if not (keywords := skill.get("keywords")):
-            # One that was named by itself, or that does not say when it helps, needs no reason.
-            return len(files) == 1 or not skill.get("description")
-        words = keywords.split(",") if isinstance(keywords, str) else map(str, keywords)
-        pattern = "|".join(re.escape(word.strip()) for word in words if word.strip())
+    async def explore_with_skills(
+        breadth: int, depth: int, root: Branch
+    ) -> list[Learning]:
+        room = MOST - run.prompts["system"].count("<skill>")  # skills= may be repeated
         question = f"{run.brief.question} {run.brief.details}"
-        return bool(re.search(rf"(?i)(?<![a-z])(?:{pattern})(?![a-z])", question))
-
-    async def explore_with_skills(breadth: int, depth: int, root: Step) -> list[Learning]:
-        room = MOST - run.prompts["system"].count("<skill>")  # skills= may be given more than once
-        chosen = [name for name, skill in skills.items() if applies(skill)]
-        offer = [name for name in skills if name not in chosen and not skills[name].get("keywords")]
-
-        async def choose() -> Step:
-            listed = "\n".join(f"- {name}: {skills[name]['description']}" for name in offer)
-            choice = await ask(run, "skills", Choice, skills=listed, count=room - len(chosen))
-            return Step(sections=choice.names)  # journalled, so that a resumed run has the same
-
+        chosen = [it for it in skills if applies(it, question, len(skills) == 1)]
+        offer = {it.name: it for it in skills if it not in chosen and not it.keywords}
         if offer and len(chosen) < room:
-            step = await run.step(run.mask(f"choose skills from {argument}"), "model", choose)
-            chosen += [
-                name for name in dict.fromkeys(step.sections if step else []) if name in offer
-            ]
-        for name in chosen[:room]:
-            text = skills[name].content.replace("$", "$$")
-            run.prompts["system"] += f"\nFollow this as well:\n<skill>\n{text}\n</skill>\n"
-            run.progress("skill", run.tidy(f"Using the skill {name}"))
-        for name in chosen[room:]:
-            run.progress("skipped", run.tidy(f"Leaving out the skill {name}: {MOST} at most"))
+            # Journalled, so that a resumed run has the same ones.
+            choosing = partial(choose, run, offer, room - len(chosen))
+            step = await run.step(f"choose skills from {argument}", Chosen, choosing)
+            names = step.sections if step else []
+            chosen += [offer[name] for name in dict.fromkeys(names) if name in offer]
+        for skill in chosen[:room]:
+            text = skill.text.replace("$", "$$")
+            run.prompts["system"] += f"\nFollow this too:\n<skill>\n{text}\n</skill>\n"
+            run.tell("skill", f"Using the skill {skill.name}")
+        for skill in chosen[room:]:
+            run.tell("skipped", f"Leaving out the skill {skill.name}: {MOST} at most")
         return await explore(breadth, depth, root)
 
     run.explore = explore_with_skills
 
 
-def read(path: Path) -> Any:
+def applies(skill: Skill, question: str, is_alone: bool) -> bool:
+    if skill.always:
+        return True
+    if not skill.keywords:
+        # One that was named by itself, or does not say when it helps, needs no reason.
+        return is_alone or not skill.description
+    any_keyword = "|".join(re.escape(keyword) for keyword in skill.keywords)
+    return bool(re.search(rf"(?i)(?<![a-z])(?:{any_keyword})(?![a-z])", question))
+
+
+async def choose(run: Run, offer: dict[str, Skill], count: int) -> Chosen:
+    listed = "\n".join(f"- {name}: {offer[name].description}" for name in offer)
+    choice = await ask(run, "skills", Choice, skills=listed, count=count)
+    return Chosen(sections=choice.names)
+
+
+def find(argument: str) -> list[Path]:
+    path = PRESETS.get(argument, Path(argument).expanduser())
+    if path.is_file():
+        return [path]
+    files = sorted(path.rglob("SKILL.md")) if argument else []
+    if not files:
+        presets = ", ".join(sorted(PRESETS))
+        raise ValueError(
+            f"give a file, a folder of SKILL.md files, or one of {presets}"
+        )
+    return files
+
+
+def read(path: Path) -> Skill:
     try:
-        skill = frontmatter.loads(path.read_text("utf-8-sig"))
+        about, text = frontmatter.parse(path.read_text("utf-8-sig"))
     except Exception as error:  # not UTF-8, or not YAML
         raise ValueError(f"cannot read {path}: {error}") from error
-    if len(skill.content) > LONGEST:
+    if len(text) > LONGEST:
         raise ValueError(f"{path} is longer than {LONGEST} characters")
-    skill.metadata.setdefault("name", path.parent.name if path.stem == "SKILL" else path.stem)
-    return skill
+    keywords = about.get("keywords") or []
+    if not isinstance(keywords, list):
+        keywords = str(keywords).split(",")
+    usual_name = path.parent.name if path.stem == "SKILL" else path.stem
+    return Skill(
+        name=str(about.get("name", usual_name)),
+        text=text,
+        description=str(about.get("description") or ""),
+        keywords=[str(word).strip() for word in keywords if str(word).strip()],
+        always=bool(about.get("always")),
+    )

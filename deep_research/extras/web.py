@@ -1,10 +1,10 @@
 """--use web keeps the web as a source beside a folder. --use web=off takes it away."""
 
-from ..run import Run
+from ..support.run import Run
 
 
 def setup(run: Run, argument: str) -> None:
-    # The web is there from the start, and the folder extension leaves it if it is named.
+    # The web is there from the start, and a folder leaves it if it is named.
     if argument == "off":
         run.sources.pop("web", None)
     elif argument:

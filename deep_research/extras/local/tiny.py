@@ -1,4 +1,4 @@
-"""The model behind --use local=tiny: SmolLM2, converted once from its publisher's weights."""
+"""For --use local=tiny: SmolLM2, converted once from its publisher's weights."""
 
 import json
 import os
@@ -17,15 +17,19 @@ REPO = "HuggingFaceTB/SmolLM2-360M-Instruct"
 def tiny_model() -> str:
     path = cached_assets_path("deep-research") / "SmolLM2-360M-Instruct-Q8_0.gguf"
     if not path.exists():
-        unfinished = path.with_suffix(f".{os.getpid()}")  # so that Ctrl-C leaves no half a model
-        weights = snapshot_download(REPO, allow_patterns=["config.json", "token*", "*.safetensors"])
+        unfinished = path.with_suffix(
+            f".{os.getpid()}"
+        )  # so that Ctrl-C leaves no half a model
+        weights = snapshot_download(
+            REPO, allow_patterns=["config.json", "token*", "*.safetensors"]
+        )
         convert(Path(weights), unfinished)
         unfinished.replace(path)
     return str(path)
 
 
 def interleave_rotary(weight: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
-    """llama.cpp rotates neighbouring rows; the checkpoint rotates the two halves of a head."""
+    """llama.cpp rotates neighbouring rows; the checkpoint, the halves of a head."""
     rows, columns = weight.shape
     return weight.reshape(heads, 2, -1, columns).swapaxes(1, 2).reshape(rows, columns)
 
@@ -55,7 +59,10 @@ def convert(folder: Path, out: Path) -> None:
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+        [
+            gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL
+            for t in tokens
+        ]
     )
     writer.add_token_merges(
         [m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]]

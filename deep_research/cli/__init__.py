@@ -1,0 +1,1 @@
+"""The command line: arguments, the interview, the display and the output files."""

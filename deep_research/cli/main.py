@@ -1,0 +1,133 @@
+"""From the arguments to the exit code."""
+
+import asyncio
+import shlex
+import signal
+import traceback
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from ..api import complete, prepare
+from ..failures import Failure
+from ..shapes import Report
+from ..support.brief import LARGE_TREE
+from ..support.journal import CannotSave
+from ..support.run import Run
+from ..support.schema import explain
+from .arguments import brief_from, make_parser
+from .display import Display
+from .files import check_output, claim_journal
+from .interview import at_a_terminal, interview, read_line, show_plan
+from .results import closing_line, print_json, print_result, save_report
+
+COMPLETE = 0
+FAILED = 1
+BAD_USAGE = 2
+PARTIAL = 3
+INTERRUPTED = 130
+TERMINATED = 143
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM. As a KeyboardInterrupt, it unwinds the event loop in the same way."""
+
+
+def terminate(number: int, frame: object) -> None:
+    raise Terminated
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
+    display = Display(options.quiet)
+    signal.signal(signal.SIGTERM, terminate)
+    try:
+        run, journal = set_up(options, display)
+    except (ValueError, OSError) as error:
+        display.show("failed", explain(error))
+        return BAD_USAGE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+    try:
+        code = research(run, journal, options, display)
+    except KeyboardInterrupt as interruption:
+        code = TERMINATED if isinstance(interruption, Terminated) else INTERRUPTED
+    except CannotSave as error:
+        display.show("failed", str(error))
+        code = FAILED
+    except Failure as failure:
+        display.show("failed", str(failure))
+        if options.json:
+            nothing = Report("", "", [], run.usage, run.missing, found=False)
+            print_json(run, nothing, None, error=str(failure))
+        if not run.missing:  # there is nothing left to do
+            return FAILED
+        code = FAILED
+    except Exception:  # a bug, here or in a hook: show where, and lose nothing
+        display.show("failed", run.mask(traceback.format_exc()).rstrip())
+        code = FAILED
+    if code != COMPLETE and run.journal.saved_brief:
+        display.show("resume", f"To finish: {resume_command(run, journal, options)}")
+    return code
+
+
+def set_up(options: Namespace, display: Display) -> tuple[Run, Path]:
+    brief = brief_from(options)
+    if options.output:
+        check_output(options.output)
+    run = prepare(brief, options.resume, display.show)
+    is_interview = not brief.question
+    if is_interview:
+        interview(run, display)
+    confirm_size(run, display)
+    show_plan(run, display, may_correct=is_interview and at_a_terminal())
+    if display.is_live and brief.mode == "report":
+        run.show_draft = display.show_draft
+
+    if options.output:
+        options.output.parent.mkdir(parents=True, exist_ok=True)
+    journal = options.resume or claim_journal(brief.mode, options.output)
+    run.journal.path = journal
+    run.report_folder = (options.output or journal).parent
+    return run, journal
+
+
+def confirm_size(run: Run, display: Display) -> None:
+    searches = run.most_searches() - len(run.journal.of_kind("search"))
+    if searches <= LARGE_TREE or run.brief.max_seconds or run.brief.max_tokens:
+        return
+    warning = f"That is up to {searches:,} searches."
+    with suppress(EOFError):
+        answer = read_line(display, f"{warning} Go on? (no)") if at_a_terminal() else ""
+        if answer.lower() in ("y", "yes"):
+            return
+    raise ValueError(
+        f"{warning} Make it smaller, or set --max-tokens or --max-seconds."
+    )
+
+
+def research(run: Run, journal: Path, options: Namespace, display: Display) -> int:
+    run.tell("start", f"At most {run.most_searches()} searches")
+    display.start(run.most_searches())
+    try:
+        report = asyncio.run(complete(run))
+    finally:
+        display.stop()
+    path = None
+    try:
+        path = save_report(run, report, options.output, journal)
+    finally:
+        print_result(run, report, path, options)
+    for cause in dict.fromkeys(report.missing.values()):
+        display.show("failed", cause)
+    display.show("done", closing_line(run, path))
+    return PARTIAL if report.missing else COMPLETE
+
+
+def resume_command(run: Run, journal: Path, options: Namespace) -> str:
+    words = ["deep-research", "--resume", str(journal)]
+    words += [f"--use={use}" for use in run.brief.use]
+    if options.output:
+        words += ["-o", str(options.output)]
+    return shlex.join(words)

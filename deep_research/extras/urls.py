@@ -1,0 +1,53 @@
+"""--use urls=URL,URL fetches those pages, and reads them beside the searches."""
+
+import re
+from functools import partial
+
+from ..passages import reading_budget, select
+from ..research import read
+from ..shapes import Branch, Learning, Query, Reading, Search
+from ..support.firecrawl import scrape
+from ..support.links import host, is_web
+from ..support.run import Run
+from ..support.tasks import side_by_side
+from ..support.text import shorten
+
+SEPARATOR = re.compile(r",\s*(?=https?://)")  # an address may have commas of its own
+
+
+def setup(run: Run, argument: str) -> None:
+    urls = list(dict.fromkeys(SEPARATOR.split(argument.strip(" ,"))))
+    for url in urls:
+        if not (is_web(url) and host(url)):
+            raise ValueError(f"{url!r} is not an address that starts with https://")
+    explore = run.explore
+
+    async def explore_and_read(
+        breadth: int, depth: int, root: Branch
+    ) -> list[Learning]:
+        visits = [visit(run, url, root) for url in urls]
+        results = await side_by_side([*visits, explore(breadth, depth, root)])
+        return [learning for learnings in results for learning in learnings]
+
+    run.explore = explore_and_read
+
+
+async def visit(run: Run, url: str, root: Branch) -> list[Learning]:
+    query = Query(
+        query=shorten(run.mask(run.brief.question), 500),
+        goal="Note what this page, which the client chose, says on the question.",
+    )
+
+    async def fetch() -> Search:
+        pages = await run.fetch("web", partial(scrape, run, url))
+        return Search(passages=select(pages, query, reading_budget(run), seen=set()))
+
+    found = await run.step(f"search url: {url}", Search, fetch)
+    if found is None:
+        return []
+    reading_it = partial(read, run, query, found.passages, 0, root)
+    reading = await run.step(f"read url: {url}", Reading, reading_it)
+    if reading is None:
+        return []
+    run.tell("fetched", f"✓ {url} · {len(reading.learnings)} learnt")
+    return reading.learnings

@@ -1,0 +1,150 @@
+"""A page's Markdown as a reader sees it, in passages.
+
+A Markdown parser is ten times slower here, and corrupts text such as a**2. Every
+repeat in these patterns is bounded or possessive, so that no page can stall them.
+"""
+
+import html
+import re
+import unicodedata
+
+from ..shapes import Page, Passage
+from .text import BLOCK_BREAK, printable
+
+PAGE_LIMIT = 1_000_000  # characters; the rest of a page is not read
+GAP = "\n\n[…]\n\n"  # stands where text was left out
+
+EMBEDDED = re.compile(r"data:[\w/+.;=-]{1,80};base64,[\w+/=]*+")
+INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")
+OPENING_FENCE = r"^[ \t>]*+(?:[-*] )?(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n"
+FENCED = rf"{OPENING_FENCE}(?s:.*?)(?:(?P=fence)|\Z)"
+LIST_MARK = r"[ \t]*+(?:[-*+]|\d++\.) "
+INDENTED = rf"(?<=\n\n)(?:(?: {{4}}|\t)(?!{LIST_MARK}).*+\n?)++"
+CODE_BLOCK = re.compile(f"(?P<fenced>{FENCED})|{INDENTED}", re.MULTILINE)
+
+LABEL = r"(?:[^][\\]|\\.|\[[^][]{0,500}+\]){0,1000}+"  # it may hold an image
+TARGET = r"""\((?:[^()\s]|\([^()\s]{0,99}+\)){0,2000}+(?: "[^\n]{0,500}?")?\)"""
+ADDRESS_AHEAD = r"(?=\((?:https?:|[/#]|\.\.?/))"
+NOT_A_CALL = rf"(?:(?<![\w\]])|(?=!?\[{LABEL}\]{ADDRESS_AHEAD}))"  # handlers[kind](x)
+NOTE_MARK = r"\[\\?\[[^][:\n]{1,40}+\]\]"  # [\[1\]]
+NOTE_NUMBER = r"(?<=[\d.,])\[\d++\]"  # 25[3], which must not become 253
+STRESSED = r"(?P<stressed>[^\s*_][^*\n]{0,500}?)(?<! )"
+INLINE_MARKUP = {
+    "code": r"``[^\n]{1,500}?``|`[^`\n]{1,500}+`",
+    "note": rf"(?:{NOTE_MARK}|{NOTE_NUMBER}){ADDRESS_AHEAD}{TARGET}",
+    "link": rf"{NOT_A_CALL}!?\[(?P<label>{LABEL})\]{TARGET}",
+    # but not a**b, *args or __init__
+    "emphasis": rf"(?<![\w*])(?P<mark>\*{{1,3}}+|_){STRESSED}(?P=mark)(?![\w*])",
+    "escape": r"\\[][_*#()+.!<>-]",
+    "entity": r"&#?\w{1,10};",
+    "line_break": r"<br ?/?>",
+}
+ANY_MARKUP = "|".join(f"(?P<{kind}>{INLINE_MARKUP[kind]})" for kind in INLINE_MARKUP)
+# Looking at the first character alone passes over plain text quickly.
+MARKUP = re.compile(rf"(?=[`!\[*_\\&<])(?:{ANY_MARKUP})")
+WEB_LINK = re.compile(rf"!?\[({LABEL})\](?=\(https?:){TARGET}")
+PADDING = re.compile(r"([ =\n-])\1{16,}")
+
+TABLE_RULE = re.compile(r"^\|? *+:?-++:? *+\|[ |:-]*+$", re.MULTILINE)
+# Where a passage may end, best first: between blocks, but not above a table's rule.
+BREAKS = [r"\n\n|\n(?=\|(?! ?:?--))", r"[.!?]\s|[。！？]", r"\n", " "]
+
+HEADING_MARK = re.compile(r"#{1,6} (?=[^\n]*$)")
+LINE_MARKS = re.compile(r"^ *(?:>(?! ?[\d=]) ?|[-*+] (?!\d)|```\w*$)", re.MULTILINE)
+CODE_SPAN = re.compile(r"(`++)([^`]+)\1")
+
+
+def clean(markdown: str) -> str:
+    """Drop the markup that costs tokens and that a reader never sees. Code stays."""
+    text = EMBEDDED.sub("data:", markdown)[:PAGE_LIMIT].replace("\r\n", "\n")
+    text = unicodedata.normalize("NFC", INVISIBLE.sub("", printable(text)))
+    pieces = []
+    position = 0
+    for block in CODE_BLOCK.finditer(text):
+        pieces.append(clean_prose(text[position : block.start()]))
+        # An indented block may also be a list item's second paragraph.
+        pieces.append(block["fenced"] or WEB_LINK.sub(r"\1", block[0]))
+        position = block.end()
+    pieces.append(clean_prose(text[position:]))
+    return printable("".join(pieces)).strip()
+
+
+def clean_prose(text: str) -> str:
+    return MARKUP.sub(visible_part, PADDING.sub(r"\1\1\1", text))
+
+
+def visible_part(markup: re.Match[str]) -> str:
+    match markup.lastgroup:
+        case "note":
+            return ""
+        case "link":
+            return MARKUP.sub(visible_part, markup["label"])
+        case "emphasis":
+            return MARKUP.sub(visible_part, markup["stressed"])
+        case "escape":
+            return markup[0][1]
+        case "entity":
+            return html.unescape(markup[0])
+        case "line_break":
+            return " "
+        case _:
+            return markup[0]
+
+
+def split(page: Page, most_bytes: int) -> list[Passage]:
+    """Cut a page into passages, which add up to it."""
+    bytes_each = (len(page.text.encode()) + 1) / (len(page.text) + 1)
+    size = int(most_bytes / bytes_each)
+    passages: list[Passage] = []
+    last_header = 0
+    start = 0
+    while start < len(page.text):
+        text = page.text[start : start + size]
+        if start + size < len(page.text):
+            text = up_to_last_break(text)
+        passage = Passage(
+            url=page.url,
+            title=page.title,
+            date=page.date,
+            text=text,
+            position=len(passages),
+            header=last_header if "|" in text.partition("\n")[0] else 0,
+        )
+        if "--" in text and TABLE_RULE.search(text):
+            last_header = passage.position
+        passages.append(passage)
+        start += len(text)
+    return passages
+
+
+def up_to_last_break(text: str) -> str:
+    shortest = len(text) // 3
+    for pattern in BREAKS:
+        ends = [found.end() for found in re.finditer(pattern, text[shortest:])]
+        if ends:
+            return text[: shortest + ends[-1]]
+    return text
+
+
+def tagged(pages: list[Page]) -> str:
+    """Pages for a prompt, each between tags that its own text cannot close."""
+    texts = []
+    for page in pages:
+        date = f"\nDated {page.date}" if page.date else ""
+        text = f"{page.title}\n{page.url[:200]}{date}\n\n{page.text}"
+        texts.append(re.sub(r"(?i)<(?=/?page)", "< ", text))
+    return "\n".join(f"<page>{text}</page>" for text in texts)
+
+
+def without_markup(excerpt: str) -> str:
+    """An excerpt of a cleaned page as plain text. A • keeps its blocks apart."""
+    shown = ""
+    for block in re.split(BLOCK_BREAK, TABLE_RULE.sub("", excerpt).strip()):
+        if HEADING_MARK.match(block):
+            block = block.lstrip("#")
+        block = CODE_SPAN.sub(r"\2", LINE_MARKS.sub("", block)).strip("| \n")
+        if shown and block:
+            ends_a_sentence = shown.endswith(tuple(".!?:。！？]"))
+            shown += "\n" if ends_a_sentence or block == "[…]" else "\n• "
+        shown += block
+    return shown

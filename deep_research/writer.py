@@ -1,0 +1,69 @@
+"""One model call sees every learning, and writes the whole report."""
+
+from functools import partial
+
+from .failures import Failure
+from .model import ask, ask_text, fill
+from .report import compose
+from .shapes import Answer, Draft, Learning, Report
+from .support.links import site
+from .support.markdown import split_headline
+from .support.run import Run
+from .support.text import sentence_keys
+from .support.tokens import fit
+
+
+async def write(run: Run, learnings: list[Learning]) -> Report:
+    learnings = without_copies(learnings)
+    writer = draft_answer if run.brief.mode == "answer" else draft_report
+    draft = await run.attempt("write", partial(writer, run, learnings), writing=True)
+    if draft is None:  # the learnings are paid for, so they are listed all the same
+        draft = Draft(title="", body="", shown={})
+    return compose(run, draft, learnings)
+
+
+async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
+    shown = label(run, learnings)
+    rule = "no-knowledge" if run.settings.model_is_small() else "knowledge"
+    text = await ask_text(
+        run, "write", learnings=listing(shown), knowledge=fill(run, rule)
+    )
+    title, body = split_headline(text)
+    return Draft(title, body, shown)
+
+
+async def draft_answer(run: Run, learnings: list[Learning]) -> Draft:
+    shown = label(run, learnings)
+    reply = await ask(run, "answer", Answer, learnings=listing(shown))
+    if not reply.answer:
+        raise Failure("the answer was empty")
+    return Draft(reply.answer, reply.conclusion, shown, reply.found)
+
+
+def without_copies(learnings: list[Learning]) -> list[Learning]:
+    """A sentence that three sites copied is one piece of evidence, not three."""
+    seen: set[str] = set()
+    originals = []
+    for learning in learnings:
+        sentences = sentence_keys(learning.quote)
+        if not sentences.issubset(seen):
+            originals.append(learning)
+        seen.update(sentences)
+    return originals
+
+
+def label(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
+    """Number the learnings that fit in a prompt. Every search gets its share."""
+    fitting = set(fit(run.journal.in_turns(learnings), run.room(), text=describe))
+    shown = [learning for learning in learnings if learning in fitting]
+    return dict(enumerate(shown, start=1))
+
+
+def listing(shown: dict[int, Learning]) -> str:
+    return "\n".join(f"[L{number}] {describe(shown[number])}" for number in shown)
+
+
+def describe(learning: Learning) -> str:
+    """A learning as the writer sees it."""
+    page = f"{learning.title}, {site(learning.url)} {learning.date}"
+    return f"{learning.claim}\n“{learning.quote}”\nFrom: {page}\n"
