@@ -1,0 +1,69 @@
+"""Write a grid as pipe tables. The header matters: it is shown with any of its rows."""
+
+from collections import deque
+from itertools import pairwise
+
+Row = list[str]
+HEADER_WITHIN = 10  # rows
+
+
+def pipe_tables(grid: list[Row], has_merged_cells: bool) -> str:
+    columns = [column for column in zip(*grid, strict=True) if any(column)]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    top = [row for row in rows if any(row)][:HEADER_WITHIN]
+    widest = max(map(filled, top), default=0)
+    # Titles and dates stand above many tables, so the header is the first full row.
+    has_full_row = any(is_full(row, widest) for row in top)
+
+    lines: list[str] = []
+    header: Row = []
+    previous: Row = []
+    waiting = deque(rows)
+    while waiting:
+        row = waiting.popleft()
+        if not header:
+            is_header = is_full(row, widest) if has_full_row else any(row)
+        else:
+            # A sheet may go on, after a gap, with the same table for other years.
+            after_gap = filled(previous) <= 1
+            is_header = after_gap and row[0] == header[0] and is_full(row, widest)
+        previous = row
+        if is_header:
+            while has_merged_cells and waiting and divides(waiting[0], row):
+                row = list(map(join_headings, row, waiting.popleft()))
+            header = row
+            lines += ["", line(header), "|" + "---|" * len(header)]
+        elif any(row):
+            lines.append(line(row))
+    return "\n".join(lines).strip()
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def is_full(row: Row, widest: int) -> bool:
+    if row[0]:
+        is_title = len(set(row) - {""}) == 1
+        return not is_title and filled(row) > widest / 2
+    # The corner, above the rows' own labels, is often left empty.
+    return any(row) and filled(row) + 1 > widest / 2
+
+
+def divides(row: Row, header: Row) -> bool:
+    """Whether this row divides merged headings, as H1 and H2 do under 2024."""
+    if row[0] not in ("", header[0]):  # it has a label of its own, so it holds data
+        return False
+    for (left, right), below in zip(pairwise(header), pairwise(row), strict=True):
+        if left and left == right and all(below) and below[0] != below[1]:
+            return True
+    return False
+
+
+def join_headings(upper: str, lower: str) -> str:
+    return upper if upper == lower else f"{upper} {lower}".strip()
+
+
+def line(row: Row) -> str:
+    cells = (" ".join(cell.split()).replace("|", r"\|") for cell in row)
+    return f"| {' | '.join(cells)} |"

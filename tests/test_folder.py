@@ -1,0 +1,356 @@
+"""--use folder: what is read from each format, what a search returns, and whole runs."""
+
+import os
+from pathlib import Path
+
+import pytest
+from documents import (
+    PICTURE,
+    docx,
+    drawn,
+    epub,
+    open_document,
+    pdf,
+    pptx,
+    words,
+    xlsx,
+)
+
+from deep_research.extras.folder import files, reader
+from deep_research.extras.folder.index import Index
+
+
+def save(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def text_of(name, content):
+    *sections, ending = reader.read(save(name, content))
+    assert not ending.fault
+    return "".join(section.text for section in sections)
+
+
+def fault_of(name, content):
+    *_, ending = reader.read(save(name, content))
+    return ending.fault
+
+
+def search(query, documents):
+    index = Index()
+    for name, content in documents.items():
+        *sections, _ = reader.read(save(name, content))
+        for section in sections:
+            index.add(Path(name), name, section)
+    return index.search(query)
+
+
+def urls(query, documents):
+    return [page.url for page in search(query, documents)]
+
+
+# Formats
+
+UP = '<w:vertAlign w:val="superscript"/>'
+UP_STYLE = f'<w:style w:type="character" w:styleId="Up"><w:rPr>{UP}</w:rPr></w:style>'
+ODF_POWER = '<text:p>10<text:span text:style-name="up">-4</text:span></text:p>'
+ODF_CELL = f"<table:table-row><table:table-cell>{ODF_POWER}</table:table-cell>"
+ODF_FRAME = f"<draw:frame><draw:text-box>{ODF_POWER}</draw:text-box></draw:frame>"
+
+
+def word_power(style):
+    runs = words("10") + words("-", style) + words("4", style)
+    return docx(f"<w:p>{runs}</w:p>", styles=UP_STYLE)
+
+
+POWERS = {
+    "direct.docx": word_power(UP),
+    "styled.docx": word_power('<w:rStyle w:val="Up"/>'),
+    "lifted.docx": word_power('<w:position w:val="8"/>'),
+    "a.pptx": pptx(
+        '<a:r><a:t>10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>-4</a:t></a:r>'
+    ),
+    "a.xlsx": xlsx(
+        [['<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>-4</t></r>']]
+    ),
+    "a.odt": open_document("text", ODF_POWER),
+    "a.ods": open_document(
+        "spreadsheet", f"<table:table>{ODF_CELL}</table:table-row></table:table>"
+    ),
+    "a.odp": open_document("presentation", f"<draw:page>{ODF_FRAME}</draw:page>"),
+    "tag.epub": epub("<p>10<sup>-4</sup></p>"),
+    "css.epub": epub('<p>10<span class="n">-4</span></p>', ".n{vertical-align:super}"),
+    "tag.html": "<p>10<sup>-4</sup>",
+    "css.html": '<p>10<span style="vertical-align: super"><sup>-4</sup></span>',
+    "a.pdf": pdf("BT /F 10 Tf 50 700 Td (10) Tj /F 7 Tf 4 Ts (-4) Tj ET"),
+    "sideways.pdf": pdf(
+        "BT /F 1 Tf 0 10 -10 0 99 99 Tm (10) Tj 0 7 -7 0 95 109 Tm (-4) Tj ET"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", POWERS)
+def test_a_superscript_does_not_join_its_number(name):
+    assert text_of(name, POWERS[name]) == "10^-4"
+
+
+@pytest.mark.parametrize(
+    "html, text",
+    [
+        ("2<sup>n+1</sup> ways", "2^(n+1) ways"),
+        ("<sup>3</sup>25 days", "^(3)25 days"),
+        ("25<sup>3 </sup>days", "25^3 days"),
+        ('25<sup><a href="#n">[3]</a></sup>', "25[3]"),
+        ("<s>90</s> 80", "[struck out: 90] 80"),
+        ("<code>__init__</code>", "`__init__`"),
+        ("<div>1</div><div>2</div>", "1\n\n2"),
+        ("<span><p>1</p><address>2</address></span>", "1\n\n2"),
+        ("<nav>Home</nav><form>Text</form><script>x</script>", "Text"),
+        ("<ol type=a start=2><li>x<li value=5>y</ol>", "b. x\n\ne. y"),
+        ("<ol type=I start=14><li>x</ol>", "XIV. x"),
+        ("<ul><li>a</li><ul><li>b</ul></ul>", "- a\n  - b"),
+        ("<table><p>Note</p><tr><td>Framed</table>", "Note\n\nFramed"),
+        ("<font>" * 300 + "Deep", "Deep"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_html_reads_as_it_shows(html, text):
+    assert text_of("a.html", html) == text
+
+
+def test_a_pdf_keeps_its_columns_apart():
+    page = drawn("Left one", "left two.") + drawn("Right one", "right two.", x=310)
+    text = text_of("a.pdf", pdf(page))
+    assert text == "Left one\nleft two.\nRight one\nright two."
+
+
+def test_a_pdf_mends_broken_words_but_not_names():
+    page = drawn("The har-", "bour had COVID-", "19 cases")
+    assert text_of("a.pdf", pdf(page)) == "The harbour had COVID-19 cases"
+
+
+def test_hebrew_in_a_pdf_is_in_reading_order():
+    letters = dict(zip("abcd", "שלום", strict=True))
+    assert text_of("a.pdf", pdf(drawn("dcba"), letters=letters)) == "שלום"
+
+
+def test_scanned_pages_are_named_and_blank_ones_are_not():
+    assert fault_of("a.pdf", pdf(drawn("Text"), "", PICTURE)).endswith("first): 3")
+
+
+def test_clauses_keep_their_numbers():
+    numbering = """<w:abstractNum w:abstractNumId="0">
+    <w:lvl w:ilvl="0"><w:start w:val="3"/><w:numFmt w:val="decimal"/>
+    <w:lvlText w:val="%1."/></w:lvl>
+    <w:lvl w:ilvl="1"><w:start w:val="1"/><w:numFmt w:val="decimal"/>
+    <w:lvlText w:val="%1.%2"/></w:lvl>
+    </w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>"""
+    body = ""
+    for level, name in (0, "Berth"), (0, "Payment"), (1, "Interest"):
+        number = f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="1"/></w:numPr>'
+        body += f"<w:p><w:pPr>{number}</w:pPr>{words(name)}</w:p>"
+        body += f"<w:p>{words('Terms')}</w:p>"
+    text = text_of("a.docx", docx(body, numbering=numbering))
+    assert text.split("\n\n")[::2] == ["3. Berth", "4. Payment", "4.1 Interest"]
+
+
+def test_a_comment_is_kept_as_a_comment():
+    word = docx(
+        f'<w:p>{words("It is 90.")}<w:r><w:commentReference w:id="7"/></w:r></w:p>',
+        comments=f'<w:comment w:id="7" w:author="Ann"><w:p>{words("Or 80?")}</w:p>'
+        "</w:comment>",
+    )
+    writer = open_document(
+        "text",
+        "<text:p>It is 90.<office:annotation><dc:creator>Ann</dc:creator>"
+        "<text:p>Or 80?</text:p></office:annotation></text:p>",
+    )
+    expected = "It is 90. [Comment by Ann: Or 80?]"
+    assert text_of("a.docx", word) == expected
+    assert text_of("a.odt", writer) == expected
+
+
+def test_a_footnote_mark_stays_apart_and_deleted_text_is_left_out():
+    mark = '<w:r><w:footnoteReference w:id="2"/></w:r>'
+    deleted = "<w:del><w:r><w:delText>9</w:delText></w:r></w:del>"
+    body = f"<w:p>{deleted}<w:ins>{words('25')}</w:ins>{mark}</w:p>"
+    note = f'<w:footnote w:id="2"><w:p>{words("Estimated.")}</w:p></w:footnote>'
+    text = text_of("a.docx", docx(body, footnotes=note))
+    assert text == "25[note 1]\n\n[note 1] Estimated."
+
+
+MERGED = {
+    "a.html": """<table><tr><th rowspan=2>Port<th colspan=2>2023<th colspan=2>2024
+    <tr><th>H1<th>H2<th>H1<th>H2<tr><td rowspan=2>Hull<td colspan=2>shut<td>89<td>1.5
+    <tr><td>1<td><td>3<td>4</table>""",
+    "a.xlsx": xlsx(
+        [
+            ["Port", 2023, None, 2024],
+            [None, "H1", "H2", "H1", "H2"],
+            ["Hull", "shut", None, 89, 1.5],
+            [None, 1, None, 3, 4],
+        ],
+        merged=["A1:A2", "B1:C1", "D1:E1", "A3:A4", "B3:C3"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MERGED)
+def test_merged_cells_leave_each_value_under_its_year(name):
+    assert text_of(name, MERGED[name]).splitlines() == [
+        "| Port | 2023 H1 | 2023 H2 | 2024 H1 | 2024 H2 |",
+        "|---|---|---|---|---|",
+        "| Hull | shut | shut | 89 | 1.5 |",
+        "| Hull | 1 |  | 3 | 4 |",
+    ]
+
+
+def test_a_title_is_not_a_header_and_each_table_has_its_own():
+    rows = [["Tonnes"], ["Port", 2023], ["Hull", 1], [], ["Port", 2024], ["Hull", 2]]
+    assert text_of("a.xlsx", xlsx(rows)).split("\n\n") == [
+        "| Tonnes |  |",
+        "| Port | 2023 |\n|---|---|\n| Hull | 1 |",
+        "| Port | 2024 |\n|---|---|\n| Hull | 2 |",
+    ]
+
+
+@pytest.mark.parametrize(
+    "csv",
+    [
+        'Port,Fee\r\n"A|B\nC","1,5"\r\n',
+        'Port;Fee\n\n"A|B C";1,5',
+        "Port\tFee\nA|B C\t1,5",
+    ],
+)
+def test_csv_becomes_a_table(csv):
+    assert text_of("a.csv", csv) == "| Port | Fee |\n|---|---|\n| A\\|B C | 1,5 |"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.html"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_byte_order_mark_is_obeyed(name, encoding):
+    assert text_of(name, "\ufeffMarée 潮".encode(encoding)) == "Marée 潮"
+
+
+@pytest.mark.parametrize(
+    "label, encoding, text",
+    [("gbk", "gbk", "港口潮汐表"), ("iso-8859-1", "cp1252", "“Marée” 5 €")],
+)
+def test_html_is_read_in_the_charset_that_it_declares(label, encoding, text):
+    html = f'<meta charset="{label}"><p>{text}'
+    assert text_of("a.html", html.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    "name, content, cause",
+    [
+        ("a.txt", "Marée".encode("cp1252"), "save it as UTF-8"),
+        ("a.csv", "Marée,1".encode("cp1252"), "save it as UTF-8"),
+        ("a.html", "<p>Marée".encode("cp1252"), "save it as UTF-8"),
+        ("a.txt", "Tide".encode("utf-16-le"), "save it as UTF-8"),
+        ("a.pdf", b"%PDF-1.4 and then nothing", "damaged"),
+        ("a.docx", b"not a zip", "damaged"),
+        ("a.doc", b"old", ".doc files are not read"),
+        ("a.md", b" \n", "no text"),
+        ("a.html", b"", "no text"),
+        ("a.pdf", pdf(PICTURE), "OCR"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_has_a_cause(name, content, cause):
+    assert cause in fault_of(name, content)
+
+
+def test_a_file_over_the_limit_is_refused_unread():
+    path = save("a.txt", "")
+    os.truncate(path, files.SIZE_LIMIT + 1)
+    (ending,) = reader.read(path)
+    assert ending.fault == "it is larger than 100 MB"
+
+
+def test_a_file_that_unpacks_to_too_much_is_refused(monkeypatch):
+    monkeypatch.setattr("deep_research.extras.folder.office.SIZE_LIMIT", 1000)
+    assert "unpacks" in fault_of("a.docx", docx(" " * 3000))
+
+
+@pytest.mark.parametrize(
+    "name, content, is_report",
+    [
+        ("a.md", "Fact [[1]]\n\n[1]: a.txt#:~:text=Fact", True),
+        ("a.md", "Fact [[1]]\r\n\r\n[1]: a.txt\r\n[2]: b.pdf#page=3", True),
+        ("a.html", '<meta name="generator" content="deep-research"><p>Fact', True),
+        ("a.md", "My [own][1] notes\n\n[1]: b.pdf#page=3", False),
+    ],
+)
+def test_our_own_reports_are_not_sources(name, content, is_report):
+    *sections, ending = reader.read(save(name, content))
+    assert ending.is_report == is_report
+    assert bool(sections) != is_report
+
+
+# Searches
+
+
+def test_an_exact_number_comes_first():
+    invoices = {f"{n}.txt": f"Invoice 2024{n} is due." for n in range(150, 160)}
+    found = urls("invoice 2024157", invoices)
+    assert (found[0], len(found)) == ("157.txt", 5)
+
+
+@pytest.mark.parametrize("query", ["Köln", "Ko\u0308ln", 'köln" OR (*'])
+def test_accents_are_found_however_they_are_stored(query):
+    assert urls(query, {"a.md": "Ko\u0308ln", "b.md": "Bonn"}) == ["a.md"]
+
+
+def test_a_short_pdf_is_returned_whole_and_cited_by_page():
+    pages = search("dredging", {"潮 1.pdf": pdf(drawn("Title"), drawn("Dredging"))})
+    assert [(page.url, page.title, page.text) for page in pages] == [
+        ("%E6%BD%AE%201.pdf#page=1", "潮 1.pdf, p. 1", "Title"),
+        ("%E6%BD%AE%201.pdf#page=2", "潮 1.pdf, p. 2", "Dredging"),
+    ]
+
+
+def test_a_long_pdf_gives_its_best_pages_and_their_neighbours():
+    pages = [drawn("Dredging" if n == 25 else "Tides") for n in range(1, 31)]
+    found = urls("dredging", {"a.pdf": pdf(*pages)})
+    assert found == ["a.pdf#page=24", "a.pdf#page=25", "a.pdf#page=26"]
+
+
+def test_a_long_table_is_cut_between_rows_and_keeps_its_header(monkeypatch):
+    monkeypatch.setattr(reader, "PAGE_LIMIT", 500)
+    rows = "".join(f"berth{n},{n}\n" for n in range(60))
+    (page,) = search("berth59", {"a.csv": f"Name,Fee\n{rows}"})
+    assert page.url == "a.csv#part=3"
+    assert page.text.startswith("| Name | Fee |\n|---|---|\n| berth")
+    assert page.text.endswith("| berth59 | 59 |")
+
+
+OTHERS = {f"{n}.txt": f"Note {n} says a little about the harbour." for n in range(5)}
+
+
+def test_twins_do_not_use_up_the_results():
+    twins = {f"copy{n}.txt": "Harbour fees" + "\n" * n for n in range(12)}
+    found = urls("harbour fees", twins | OTHERS)
+    assert found == ["copy0.txt", "0.txt", "1.txt", "2.txt", "3.txt"]
+
+
+def test_a_near_copy_is_shown_but_not_counted():
+    terms = " ".join(f"clause{n}" for n in range(50))
+    drafts = {f"v{fee}.txt": f"Harbour fees are {fee}. {terms}" for fee in (80, 90)}
+    found = urls("harbour fees", drafts | OTHERS)
+    assert found == ["v80.txt", "v90.txt", "0.txt", "1.txt", "2.txt", "3.txt"]
+
+
+@pytest.mark.parametrize(
+    "name, line",
+    [
+        ("index.txt", "harbour, 12, 45-47\n"),
+        ("contents.txt", "The harbour . . . . 12\n"),
+        ("index.html", '<li><a href="a.html">harbour</a>'),
+    ],
+)
+def test_an_index_comes_after_the_text(name, line):
+    found = urls("harbour", {name: line * 20, "a.txt": OTHERS["0.txt"]})
+    assert found == ["a.txt", name]
