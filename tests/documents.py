@@ -48,7 +48,9 @@ def pptx(runs):
         f'xmlns:a="{OOXML}/drawingml/2006/main"'
     )
     slides = '<sldIdLst><sldId id="256" r:id="slide"/></sldIdLst>'
-    shapes = f"<cSld><spTree><sp><txBody><a:p>{runs}</a:p></txBody></sp></spTree></cSld>"
+    shapes = (
+        f"<cSld><spTree><sp><txBody><a:p>{runs}</a:p></txBody></sp></spTree></cSld>"
+    )
     parts = {
         "_rels/.rels": relations(officeDocument="ppt/presentation.xml"),
         "ppt/presentation.xml": f"<presentation {namespaces}>{slides}</presentation>",
@@ -105,8 +107,8 @@ def epub(body, css=""):
     package = """<package><manifest><item id="one" href="one.xhtml"/></manifest>
     <spine><itemref idref="one"/></spine></package>"""
     parts = {
-        "META-INF/container.xml": '<container><rootfile full-path="a.opf"/></container>',
-        "a.opf": package,
+        "META-INF/container.xml": '<container><rootfile full-path="opf"/></container>',
+        "opf": package,
         "one.xhtml": chapter,
         "style.css": css,
     }

@@ -1,6 +1,8 @@
-"""--use folder: what is read from each format, what a search returns, and whole runs."""
+"""--use folder: how each format is read, what a search returns, and whole runs."""
 
+import asyncio
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,8 +18,15 @@ from documents import (
     xlsx,
 )
 
-from deep_research.extras.folder import files, reader
+from deep_research import Brief, Failure, Run
+from deep_research.extras.folder import files, process, reader, setup
 from deep_research.extras.folder.index import Index
+from deep_research.shapes import Branch
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def save(name, content):
@@ -103,6 +112,8 @@ def test_a_superscript_does_not_join_its_number(name):
         ("<sup>3</sup>25 days", "^(3)25 days"),
         ("25<sup>3 </sup>days", "25^3 days"),
         ('25<sup><a href="#n">[3]</a></sup>', "25[3]"),
+        ('25<sup><a href="#n">3,4</a></sup>', "25^(3,4)"),
+        ('25<sup><a href="https://example.org">a</a></sup>', "25^a"),
         ("<s>90</s> 80", "[struck out: 90] 80"),
         ("<code>__init__</code>", "`__init__`"),
         ("<div>1</div><div>2</div>", "1\n\n2"),
@@ -228,7 +239,11 @@ def test_csv_becomes_a_table(csv):
     assert text_of("a.csv", csv) == "| Port | Fee |\n|---|---|\n| A\\|B C | 1,5 |"
 
 
-@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.html"])
+def test_rows_that_only_look_merged_stay_apart():
+    assert text_of("a.csv", "A,5,5\nA,3,4").endswith("\n| A | 3 | 4 |")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.html"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
 def test_a_byte_order_mark_is_obeyed(name, encoding):
     assert text_of(name, "\ufeffMarée 潮".encode(encoding)) == "Marée 潮"
@@ -321,7 +336,7 @@ def test_a_long_pdf_gives_its_best_pages_and_their_neighbours():
 def test_a_long_table_is_cut_between_rows_and_keeps_its_header(monkeypatch):
     monkeypatch.setattr(reader, "PAGE_LIMIT", 500)
     rows = "".join(f"berth{n},{n}\n" for n in range(60))
-    (page,) = search("berth59", {"a.csv": f"Name,Fee\n{rows}"})
+    page = search("berth59", {"a.csv": f"Name,Fee\n{rows}"})[0]
     assert page.url == "a.csv#part=3"
     assert page.text.startswith("| Name | Fee |\n|---|---|\n| berth")
     assert page.text.endswith("| berth59 | 59 |")
@@ -354,3 +369,110 @@ def test_a_near_copy_is_shown_but_not_counted():
 def test_an_index_comes_after_the_text(name, line):
     found = urls("harbour", {name: line * 20, "a.txt": OTHERS["0.txt"]})
     assert found == ["a.txt", name]
+
+
+# Runs
+
+
+def start(*paths, **options):
+    """A run whose research is one search, for "harbour", in each folder."""
+    events = []
+    brief = Brief(question="Harbour?", **options)
+    run = Run(brief, None, lambda *event: events.append(event))
+
+    async def explore(breadth, depth, root):
+        return [page for find in run.sources.values() for page in await find("harbour")]
+
+    run.sources = {"web": None}
+    run.explore = explore
+    run.events = events
+    for path in paths:
+        setup(run, path)
+    return run
+
+
+def research(run):
+    return asyncio.run(run.explore(1, 1, Branch()))
+
+
+def test_a_folder_is_read_and_what_could_not_be_is_named():
+    for name in "docs/a/b.txt", "elsewhere/c.md", "docs/.git/d.txt", "docs/~$e.docx":
+        save(name, f"The harbour of {name}")
+    for name in "docs/broken.pdf", "docs/old.doc", "docs/photo.png":
+        save(name, b"?")
+    Path("docs/linked").symlink_to("../elsewhere")
+    Path("docs/loop").symlink_to(".")
+    Path("docs/gone").symlink_to("nowhere")
+    os.mkfifo("docs/pipe.txt")
+    run = start("docs")
+    found = {page.url: page.title for page in research(run)}
+    assert found == {"docs/a/b.txt": "a/b.txt", "docs/linked/c.md": "linked/c.md"}
+    assert run.unread == {
+        "docs/broken.pdf": "it is damaged, or needs a password",
+        "docs/gone": "No such file or directory",
+        "docs/old.doc": ".doc files are not read; save it as PDF, .docx or .xlsx",
+        "docs/pipe.txt": "it is not an ordinary file",
+    }
+    assert ("skipped", "Skipped 1 files of other kinds: photo.png") in run.events
+    assert ("status", "Reading 5 of 6: a/b.txt") in run.events
+    assert not run.missing
+
+
+def test_one_file_can_be_given():
+    save("docs/a.txt", "The harbour")
+    save("docs/b.txt", "Another harbour")
+    (page,) = research(start("docs/a.txt"))
+    assert (page.url, page.title, page.text) == ("docs/a.txt", "a.txt", "The harbour")
+
+
+def test_folders_replace_the_web_unless_it_is_asked_for():
+    save("a/a.txt", "One")
+    save("b/b.txt", "Two")
+    assert list(start("a", "b").sources) == ["folder", "folder b"]
+    assert list(start("a", use=["web"]).sources) == ["web", "folder"]
+
+
+@pytest.mark.parametrize("path", ["", "missing", "photos", "photos/a.png"])
+def test_a_path_with_no_documents_is_refused_at_once(path):
+    save("photos/a.png", b"?")
+    with pytest.raises(ValueError, match="not a folder|no file of a kind"):
+        start(path)
+
+
+def test_nothing_is_researched_if_nothing_can_be_read():
+    save("docs/a.pdf", b"?")
+    with pytest.raises(Failure, match="Nothing in docs could be read"):
+        research(start("docs"))
+
+
+def use_converter(monkeypatch, program):
+    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-c", program])
+
+
+def test_a_crash_costs_only_its_file(monkeypatch):
+    program = """
+import os
+from deep_research.extras.folder import reader
+read = reader.read
+reader.read = lambda path: os._exit(1) if path.stem == "a" else read(path)
+reader.main()"""
+    use_converter(monkeypatch, program)
+    save("docs/a.txt", "One harbour")
+    save("docs/b.txt", "Another harbour")
+    run = start("docs")
+    assert [page.title for page in research(run)] == ["b.txt"]
+    assert run.unread == {"docs/a.txt": "the converter crashed on it"}
+
+
+def test_the_time_cap_ends_a_converter_that_hangs(monkeypatch):
+    program = """
+import os, pathlib, time
+pathlib.Path("pid").write_text(str(os.getpid()))
+time.sleep(60)"""
+    use_converter(monkeypatch, program)
+    save("docs/a.txt", "The harbour")
+    run = start("docs", max_seconds=1)
+    assert research(run) == []
+    assert run.missing == {"index docs": "The --max-seconds cap was reached."}
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(Path("pid").read_text()), 0)

@@ -5,8 +5,9 @@ import os
 from functools import partial
 from pathlib import Path
 
-from ... import Failure, Page, Run
-from ...shapes import Learning, Step
+from ...failures import Failure
+from ...shapes import Branch, Learning, Page
+from ...support.run import Run
 from .files import walk
 from .formats import READABLE, UNREADABLE, explain
 from .index import Index
@@ -30,7 +31,9 @@ def setup(run: Run, argument: str) -> None:
         return index.search(query)
 
     # Indexing comes before the plan, so that an unreadable folder costs nothing.
-    async def index_and_explore(breadth: int, depth: int, top: Step) -> list[Learning]:
+    async def index_and_explore(
+        breadth: int, depth: int, top: Branch
+    ) -> list[Learning]:
         index_all = partial(fill, run, index, root)
         if await run.attempt(f"index {root}", index_all) is None:  # out of time
             return []
@@ -52,16 +55,16 @@ async def fill(run: Run, index: Index, root: Path) -> Index:
     try:
         for count, path in enumerate(paths, 1):
             name = path.relative_to(root).as_posix() if path != root else path.name
-            run.progress("status", run.tidy(f"Reading {count} of {len(paths)}: {name}"))
+            run.tell("status", f"Reading {count} of {len(paths)}: {name}")
             ending = await reader.read(path, partial(index.add, path, name))
             if ending.fault:
                 note_unread(run, str(path), ending.fault)
             if ending.is_report:
                 line = f"Skipped {path}: it is one of this program's reports"
-                run.progress("skipped", run.tidy(line))
+                run.tell("skipped", line)
     finally:
         await reader.close()
-        run.progress("status", "")
+        run.tell("status", "")
     return index
 
 
@@ -80,10 +83,10 @@ async def find_documents(run: Run, root: Path) -> list[Path]:
         await asyncio.sleep(0)  # a large tree takes a while to list
     if others:
         line = f"Skipped {len(others)} files of other kinds: {', '.join(others[:50])}"
-        run.progress("skipped", run.tidy(line))
+        run.tell("skipped", line)
     return documents
 
 
 def note_unread(run: Run, name: str, cause: str) -> None:
     run.unread[run.tidy(name)] = run.tidy(cause)
-    run.progress("skipped", run.tidy(f"Not read, {name}: {cause}"))
+    run.tell("skipped", f"Not read, {name}: {cause}")

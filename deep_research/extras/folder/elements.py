@@ -13,5 +13,5 @@ def attribute(element: Element | None, name: str) -> str:
     if element is not None:
         for key, value in element.items():
             if key.rpartition("}")[2] == name:
-                return value
+                return str(value)
     return ""

@@ -13,6 +13,7 @@ from w3lib.encoding import html_body_declared_encoding
 from . import office, webpage
 from .files import read_bytes
 from .markdown import Writer
+from .separated import csv_table
 
 TEXT = {".txt", ".md", ".markdown", ".rst", ".adoc"}
 CSV = {".csv", ".tsv"}
@@ -51,9 +52,8 @@ def to_markdown(path: Path) -> str:
             raise OwnReport
         return text
     if suffix in CSV:
-        # Decoded here, because anydoc would guess.
-        document = anydoc.to_document(decode(data).encode(), "csv")
-    elif suffix in HTML:
+        return csv_table(decode(data))
+    if suffix in HTML:
         html = decode(data, html_body_declared_encoding(data))
         if REPORT_TAG in html:
             raise OwnReport

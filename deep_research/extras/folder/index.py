@@ -9,8 +9,8 @@ from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote
 
-from ... import Page
-from ...ranking import terms
+from ...shapes import Page
+from ...support.text import terms
 from .messages import Section
 
 RESULTS = 5
@@ -23,7 +23,9 @@ NEAR_COPY = 0.9  # the share of their words that two documents have in common
 SCHEMA = """
 CREATE TABLE sections (document, number, text, PRIMARY KEY (document, number));
 CREATE TABLE chunks (document, number, weight);
-CREATE VIRTUAL TABLE words USING fts5(terms, content='', tokenize=ascii);
+CREATE VIRTUAL TABLE words USING fts5(
+    terms, content='', tokenize="ascii tokenchars '_'"
+);
 """
 # FTS5's rank is negative, and the lowest is the best.
 BEST_SECTIONS = """

@@ -51,9 +51,7 @@ class Writer:
             case "text":
                 return styled(inline)
             case "link":
-                # The index tells a list of contents by its links, not their targets.
-                text = self.inlines(inline.content or [])
-                return f"[{text}](#)" if text.strip() and "[" not in text else text
+                return link(self.inlines(inline.content or []))
             case "note_ref":
                 return f"[note {self.note_numbers.get(inline.note_id or '', '')}]"
             case "line_break":
@@ -99,6 +97,12 @@ class Writer:
         if width == 1 or holds_table or is_columns:
             return "\n\n".join(filter(None, texts))
         return pipe_tables(rows, has_merged_cells)
+
+
+def link(text: str) -> str:
+    """A list of contents is known by its links. Their targets do not matter."""
+    has_words = any(character.isalpha() for character in text)
+    return f"[{text}](#)" if has_words and "[" not in text else text
 
 
 def styled(inline: Inline) -> str:

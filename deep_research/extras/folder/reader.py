@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from unicodedata import normalize
 
-from ...ranking import terms
 from ...support.pages import PAGE_LIMIT
+from ...support.text import terms
 from . import formats, pdf
 from .files import read_bytes
 from .messages import Chunk, Ending, Section

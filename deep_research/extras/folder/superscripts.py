@@ -6,6 +6,7 @@ import re
 # own use, so no document holds it.
 MARK = "\ufdd0"
 MARKED = re.compile(f"{MARK}(.*?){MARK}", re.DOTALL)
+LINK = re.compile(r"\[([^][]*)\]\(#\)")
 ONE_WORD = re.compile(r"[-−–+]?\w+")
 
 
@@ -17,7 +18,7 @@ def with_carets(text: str) -> str:
 
 
 def caret(match: re.Match[str]) -> str:
-    raised = match[1].strip()
+    raised = LINK.sub(r"\1", match[1]).strip()
     if not raised or raised[0] in "[(":  # brackets set it apart already
         return match[1]
     space = " " if match[1][-1].isspace() else ""

@@ -1,16 +1,15 @@
 """Write a grid as pipe tables. The header matters: it is shown with any of its rows."""
 
 from collections import deque
-from itertools import pairwise
+from itertools import islice, pairwise
 
 Row = list[str]
 HEADER_WITHIN = 10  # rows
 
 
 def pipe_tables(grid: list[Row], has_merged_cells: bool) -> str:
-    columns = [column for column in zip(*grid, strict=True) if any(column)]
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    top = [row for row in rows if any(row)][:HEADER_WITHIN]
+    rows = without_empty_columns(grid)
+    top = list(islice(filter(any, rows), HEADER_WITHIN))
     widest = max(map(filled, top), default=0)
     # Titles and dates stand above many tables, so the header is the first full row.
     has_full_row = any(is_full(row, widest) for row in top)
@@ -18,9 +17,8 @@ def pipe_tables(grid: list[Row], has_merged_cells: bool) -> str:
     lines: list[str] = []
     header: Row = []
     previous: Row = []
-    waiting = deque(rows)
-    while waiting:
-        row = waiting.popleft()
+    while rows:
+        row = rows.popleft()
         if not header:
             is_header = is_full(row, widest) if has_full_row else any(row)
         else:
@@ -29,13 +27,21 @@ def pipe_tables(grid: list[Row], has_merged_cells: bool) -> str:
             is_header = after_gap and row[0] == header[0] and is_full(row, widest)
         previous = row
         if is_header:
-            while has_merged_cells and waiting and divides(waiting[0], row):
-                row = list(map(join_headings, row, waiting.popleft()))
+            while has_merged_cells and rows and divides(rows[0], row):
+                row = list(map(join_headings, row, rows.popleft()))
             header = row
             lines += ["", line(header), "|" + "---|" * len(header)]
         elif any(row):
             lines.append(line(row))
     return "\n".join(lines).strip()
+
+
+def without_empty_columns(grid: list[Row]) -> deque[Row]:
+    used = sorted({place for row in grid for place, text in enumerate(row) if text})
+    rows: deque[Row] = deque()
+    for row in grid:
+        rows.append([row[place] if place < len(row) else "" for place in used])
+    return rows
 
 
 def filled(row: Row) -> int:
