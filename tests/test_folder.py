@@ -147,6 +147,17 @@ def test_hebrew_in_a_pdf_is_in_reading_order():
     assert text_of("a.pdf", pdf(drawn("dcba"), letters=letters)) == "שלום"
 
 
+def test_what_was_typed_into_a_pdf_form_is_read():
+    field = (
+        b"<< /Subtype /Widget /FT /Tx /T (n) /V (Ann) /Rect [90 760 200 780] /F 4 >>"
+    )
+    form = b"/AcroForm << /Fields [9 0 R] /DA (/Helv 10 Tf 0 g) >>"
+    data = pdf(drawn("Name:")).replace(b"/Catalog", b"/Catalog " + form)
+    data = data.replace(b"/Parent", b"/Annots [9 0 R] /Parent")
+    data = data.replace(b"trailer", b"9 0 obj\n" + field + b"\nendobj\ntrailer")
+    assert text_of("a.pdf", data).split() == ["Name:", "Ann"]
+
+
 def test_scanned_pages_are_named_and_blank_ones_are_not():
     assert fault_of("a.pdf", pdf(drawn("Text"), "", PICTURE)).endswith("first): 3")
 
@@ -225,6 +236,11 @@ def test_a_title_is_not_a_header_and_each_table_has_its_own():
         "| Port | 2023 |\n|---|---|\n| Hull | 1 |",
         "| Port | 2024 |\n|---|---|\n| Hull | 2 |",
     ]
+
+
+def test_a_total_after_a_gap_is_not_a_header():
+    text = text_of("a.csv", ",2023,2024\nHull,10,20\n,,\n,10,20")
+    assert text.endswith("| Hull | 10 | 20 |\n|  | 10 | 20 |")
 
 
 @pytest.mark.parametrize(

@@ -51,12 +51,12 @@ def setup(run: Run, argument: str) -> None:
 
 async def fill(run: Run, index: Index, root: Path) -> Index:
     paths = await find_documents(run, root)
-    reader = Reader()
+    reader = Reader(paths)
     try:
         for count, path in enumerate(paths, 1):
             name = path.relative_to(root).as_posix() if path != root else path.name
             run.tell("status", f"Reading {count} of {len(paths)}: {name}")
-            ending = await reader.read(path, partial(index.add, path, name))
+            ending = await reader.read_next(partial(index.add, path, name))
             if ending.fault:
                 note_unread(run, str(path), ending.fault)
             if ending.is_report:

@@ -5,7 +5,8 @@ import json
 import os
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,11 +18,11 @@ from .messages import Ending, Section
 # csv.py that happens to be in the working folder.
 COMMAND = [sys.executable, "-P", "-m", f"{__package__}.reader"]
 MESSAGE: TypeAdapter[Section | Ending] = TypeAdapter(Section | Ending)
-LINE_LIMIT = 100_000_000  # bytes; far more than a section needs
+LINE_LIMIT = 30_000_000  # bytes; more than a section needs
 
 
-async def start() -> Process:
-    return await asyncio.create_subprocess_exec(
+async def start(paths: Iterable[Path]) -> Process:
+    process = await asyncio.create_subprocess_exec(
         *COMMAND,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         stdin=PIPE,
@@ -29,17 +30,25 @@ async def start() -> Process:
         stderr=DEVNULL,
         limit=LINE_LIMIT,
     )
+    # All at once, so that it converts one file while we index the one before.
+    assert process.stdin
+    names = [os.fspath(path) for path in paths]
+    process.stdin.write(json.dumps(names).encode() + b"\n")
+    return process
 
 
 class Reader:
-    def __init__(self) -> None:
+    """Reads the files in order, one for each call of `read_next()`."""
+
+    def __init__(self, paths: list[Path]):
+        self.waiting = deque(paths)
         self.process: Process | None = None
 
-    async def read(self, path: Path, keep: Callable[[Section], None]) -> Ending:
+    async def read_next(self, keep: Callable[[Section], None]) -> Ending:
         if self.process is None:
-            self.process = await start()
-        assert self.process.stdin and self.process.stdout
-        self.process.stdin.write(json.dumps(os.fspath(path)).encode() + b"\n")
+            self.process = await start(self.waiting)
+        self.waiting.popleft()
+        assert self.process.stdout
         async for line in self.process.stdout:
             if not line.endswith(b"\n"):
                 break

@@ -3,7 +3,7 @@
 A process can be ended at once, in the middle of any file. It cannot hold up the
 display, and a library that crashes on one file does not take the run with it.
 
-It is sent a path on each line. It answers with lines of JSON: the file's sections,
+It is sent a list of paths. It answers with lines of JSON: for each file its sections,
 then an `Ending`.
 """
 
@@ -21,14 +21,15 @@ from .files import read_bytes
 from .messages import Chunk, Ending, Section
 
 CHUNK = 4000  # characters; a file ranks by its best chunk, so length does not dilute it
-# How a line of an index or of a table of contents ends: ", 45-47", ". . 12" or a link.
-POINTS_ELSEWHERE = re.compile(r"(, |\. ?\. ?)\d{1,4}([-–]\d{1,4})?$|\]\(\S*\)$")
+# How a line of an index or of a table of contents ends.
+PAGE_NUMBER = re.compile(r"(, |\. ?\. ?)\d{1,4}([-–]\d{1,4})?$")  # ", 45-47", ". . 12"
+LAST_LINK = re.compile(r"\]\(\S*\)$")
 TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| ]+\n", re.MULTILINE)
 
 
 def main() -> None:
-    for line in sys.stdin:
-        for message in read(Path(json.loads(line))):
+    for name in json.loads(sys.stdin.readline()):
+        for message in read(Path(name)):
             sys.stdout.buffer.write(message.model_dump_json().encode() + b"\n")
         sys.stdout.flush()
 
@@ -104,8 +105,14 @@ def section(path: Path, number: int, text: str) -> Section:
 def is_index(text: str) -> bool:
     """An index has the words of every query, and the answer to none."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    pointers = [line for line in lines if POINTS_ELSEWHERE.search(line[-200:])]
+    pointers = [line for line in lines if points_elsewhere(line)]
     return len(pointers) >= 10 and len(pointers) > len(lines) / 2
+
+
+def points_elsewhere(line: str) -> bool:
+    if line[-1] == ")":
+        return bool(LAST_LINK.search(line[-200:]))
+    return bool(line[-1].isdigit() and PAGE_NUMBER.search(line[-20:]))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Write a grid as pipe tables. The header matters: it is shown with any of its rows."""
 
+import re
 from collections import deque
 from itertools import islice, pairwise
 
 Row = list[str]
 HEADER_WITHIN = 10  # rows
+DIGIT = re.compile(r"\d")
 
 
 def pipe_tables(grid: list[Row], has_merged_cells: bool) -> str:
@@ -23,14 +25,14 @@ def pipe_tables(grid: list[Row], has_merged_cells: bool) -> str:
             is_header = is_full(row, widest) if has_full_row else any(row)
         else:
             # A sheet may go on, after a gap, with the same table for other years.
-            after_gap = filled(previous) <= 1
-            is_header = after_gap and row[0] == header[0] and is_full(row, widest)
+            after_gap = not is_full(previous, widest)
+            is_header = after_gap and is_full(row, widest) and resembles(row, header)
         previous = row
         if is_header:
+            header = row
             while has_merged_cells and rows and divides(rows[0], row):
                 row = list(map(join_headings, row, rows.popleft()))
-            header = row
-            lines += ["", line(header), "|" + "---|" * len(header)]
+            lines += ["", line(row), "|" + "---|" * len(row)]
         elif any(row):
             lines.append(line(row))
     return "\n".join(lines).strip()
@@ -54,6 +56,14 @@ def is_full(row: Row, widest: int) -> bool:
         return not is_title and filled(row) > widest / 2
     # The corner, above the rows' own labels, is often left empty.
     return any(row) and filled(row) + 1 > widest / 2
+
+
+def resembles(row: Row, header: Row) -> bool:
+    """Whether it has the same corner, and one more heading but for its digits."""
+    if row[0] != header[0]:
+        return False
+    pairs = zip(row[1:], header[1:], strict=True)
+    return any(new and DIGIT.sub("0", new) == DIGIT.sub("0", old) for new, old in pairs)
 
 
 def divides(row: Row, header: Row) -> bool:
