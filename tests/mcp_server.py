@@ -15,7 +15,9 @@ READ_ONLY = ToolAnnotations(read_only_hint=True)
 def look_up(place: str, context: Context) -> str:
     """Read the gauge at a place."""
     request = context.request_context.request
-    if (request.headers.get("x-token") if request else os.environ.get("TOKEN")) != "t0ken":
+    if (
+        request.headers.get("x-token") if request else os.environ.get("TOKEN")
+    ) != "t0ken":
         raise PermissionError
     with open("asked.txt", "a") as log:
         log.write(place)

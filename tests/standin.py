@@ -1,8 +1,8 @@
-"""Stand-ins for Firecrawl and an OpenAI-compatible server, for the tests and the benchmark.
+"""Stand-ins for Firecrawl and a model's server, for the tests and the benchmark.
 
-Each search finds five made-up pages, three of which hold a numbered fact. The scripted model
-reports the facts that it is shown and cites the learnings that it is given, so a finished report
-shows what got through.
+Each search finds five made-up pages, three of which hold a numbered fact. The scripted
+model reports the facts that it is shown and cites the learnings that it is given, so a
+finished report shows what got through.
 """
 
 import itertools
@@ -20,7 +20,9 @@ MODEL_KEY, SEARCH_KEY = "sk-model-key-123", "fc-search-key-456"
 FACT = re.compile(r"Gauge (\d+) for [^\n]*? read \d+ metres\.")
 SEARCH_SECONDS = [5, 8, 4, 11, 6, 7, 5, 9, 6, 12, 4, 7]
 THINKING = 700  # tokens a call
-WORDS = ["".join(it) for it in itertools.product("bdgklmnprst", "aeiou", "lmnrs", "aeiou")]
+WORDS = [
+    "".join(it) for it in itertools.product("bdgklmnprst", "aeiou", "lmnrs", "aeiou")
+]
 
 
 @dataclass
@@ -45,23 +47,40 @@ def error(status, message, headers=None, **more):
     return status, {"success": False, "error": message, **more}, headers or {}
 
 
+def encode(request, status, reply):
+    """A reply's content type and text. A completion is streamed if that was asked."""
+    if isinstance(reply, str):
+        return "text/event-stream" if reply.startswith("data:") else "text/html", reply
+    if not (request.get("stream") and status == 200):
+        return "application/json", json.dumps(reply)
+    (choice,) = reply["choices"]
+    lines = choice["message"]["content"].splitlines(keepends=True)
+    chunks = [{"choices": [{"delta": {"content": line}}]} for line in lines]
+    chunks.append(
+        {"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]}
+    )
+    chunks.append({"choices": [], "usage": reply["usage"]})
+    events = [*map(json.dumps, chunks), "[DONE]"]
+    return "text/event-stream", "".join(f"data: {event}\n\n" for event in events)
+
+
 def kind_of(prompt):
     for field, kind in {
         "follow_ups": "read",
         "gaps": "reflect",
-        "sections": "plan",
+        "language": "plan",
         "questions": "clarify",
-        "conclusion": "opening",
+        "conclusion": "answer",
         "calls": "tools",
         "names": "skills",
     }.items():
         if f'"{field}": {{' in prompt:
             return kind
-    return "section"
+    return "write"
 
 
 class Services:
-    """To script a fault, replace `intercept`, `edit`, `pages` or one of the `replies`."""
+    """To script a fault, replace `intercept`, `edit`, `pages` or one of `replies`."""
 
     def __init__(self, pace=0, paragraphs=2):
         self.pace, self.paragraphs = pace, paragraphs
@@ -75,13 +94,18 @@ class Services:
         return [call for call in self.calls if call.kind in kinds]
 
     def respond(self, body, key):
-        text = body.get("query") or "\n".join(m["content"] for m in body["messages"])
-        kind = "search" if "query" in body else kind_of(text)
+        if "messages" in body:
+            text = "\n".join(message["content"] for message in body["messages"])
+            kind = kind_of(text)
+        else:
+            text = body.get("query") or body["url"]
+            kind = "search" if "query" in body else "scrape"
         with self.lock:
             call = Call(kind, len(self.of(kind)), text, body, key, time.monotonic())
             self.calls.append(call)
         if not (response := self.intercept(call)):
-            reply = self.search(call) if kind == "search" else self.chat(call)
+            serve = {"search": self.search, "scrape": self.scrape}.get(kind, self.chat)
+            reply = serve(call)
             self.edit(call, reply)
             response = 200, reply, {}
         call.status = response[0]
@@ -90,9 +114,13 @@ class Services:
     def pages(self, query):
         base = zlib.crc32(query.encode()) * 10
         for number in range(base, base + 5):
-            lines = [f"{number}: {line}" for line in filler(number % 97, self.paragraphs)]
+            lines = [
+                f"{number}: {line}" for line in filler(number % 97, self.paragraphs)
+            ]
             if number % 2 == 0:
-                lines.insert(number % len(lines), f"Gauge {number} for {query} read 7 metres.")
+                lines.insert(
+                    number % len(lines), f"Gauge {number} for {query} read 7 metres."
+                )
             yield f"https://example.org/p{number}", f"Page {number}", "\n\n".join(lines)
 
     def search(self, call):
@@ -103,15 +131,27 @@ class Services:
         with self.lock:
             self.searching -= 1
         web = [
-            {"url": url, "markdown": text, "metadata": {"sourceURL": url, "title": title}}
+            {
+                "url": url,
+                "markdown": text,
+                "metadata": {"sourceURL": url, "title": title},
+            }
             for url, title, text in self.pages(call.text)
         ]
-        return {"success": True, "data": {"web": web}}
+        return {"success": True, "data": {"web": web}, "creditsUsed": 7}
+
+    def scrape(self, call):
+        _, title, text = next(self.pages(call.text))
+        metadata = {"title": title, "creditsUsed": 1}
+        return {"success": True, "data": {"markdown": text, "metadata": metadata}}
 
     def chat(self, call):
         content = self.replies.get(call.kind, self.script)(call)
         content = content if isinstance(content, str) else json.dumps(content)
-        read, written = len(call.text.encode()) // 4, len(content.encode()) // 4 + THINKING
+        read, written = (
+            len(call.text.encode()) // 4,
+            len(content.encode()) // 4 + THINKING,
+        )
         self.closed.wait((0.6 + read / 20_000 + written / 100) * self.pace)
         return {
             "choices": [{"finish_reason": "stop", "message": {"content": content}}],
@@ -120,32 +160,35 @@ class Services:
 
     def script(self, call):
         wanted = re.search(r"at most (\d+) search queries", call.text)
-        # Follow-ups depend only on the search that they follow, so a run can be repeated.
+        # Follow-ups depend only on their search, so a run can be repeated.
         parent = re.search(r"The search was: (.*)", call.text)
         pick = random.Random(parent[1] if parent else f"{call.kind} {call.nth}").choices
-        queries = [" ".join(pick(WORDS, k=4)) for _ in range(int(wanted[1]) if wanted else 0)]
-        queries = [{"query": query, "goal": f"Find {query} {'in full ' * 30}"} for query in queries]
-        shown = re.findall(r"(?m)^\[(\d+)\] (Fact \d+)", call.text)
+        queries = [
+            " ".join(pick(WORDS, k=4)) for _ in range(int(wanted[1]) if wanted else 0)
+        ]
+        queries = [
+            {"query": query, "goal": f"Find {query} {'in full ' * 30}"}
+            for query in queries
+        ]
+        shown = re.findall(r"(?m)^\[(L\d+)\] (Fact \d+)", call.text)
         if call.kind == "read":
             facts = list(FACT.finditer(call.text))
             self.facts |= {fact[1] for fact in facts}
             claim = "Fact {} holds" + ", and so on" * 18
-            notes = [
-                {"quote": it[0], "claim": claim.format(it[1]), "section": int(it[1]) // 10 % 4 + 1}
-                for it in facts
-            ]
+            notes = [{"quote": it[0], "claim": claim.format(it[1])} for it in facts]
             return {"learnings": notes, "follow_ups": queries}
         return {
-            "plan": {"sections": ["North", "East", "South", "West"], "queries": queries},
+            "plan": {"language": "en", "queries": queries},
             "reflect": {"gaps": ["Nothing on neap tides"], "queries": queries},
             "clarify": {"questions": ["Which coast?", "Which century?"]},
-            "opening": {
-                "conclusion": "By harmonic analysis. {1} [{0}].".format(*(shown or ["??"])[0]),
+            "answer": {
+                "conclusion": "By harmonic analysis. {1} [{0}].".format(
+                    *(shown or ["??"])[0]
+                ),
                 "answer": "Harmonics",
-                "notes_heading": "Further findings",
-                "sources_heading": "Sources",
+                "found": True,
             },
-            "section": "## Theme\n\n"
+            "write": "# Harmonics\n\nBy harmonic analysis.\n\n## Theme\n\n"
             + "\n\n".join(f"{fact} {'is written up ' * 23}[{n}]." for n, fact in shown),
         }[call.kind]
 
@@ -156,12 +199,15 @@ class Services:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                status, reply, headers = services.respond(body, self.headers["authorization"])
+                status, reply, headers = services.respond(
+                    body, self.headers["authorization"]
+                )
+                content_type, text = encode(body, status, reply)
                 self.send_response(status)
-                for name, value in {"content-type": "application/json", **headers}.items():
+                for name, value in {"content-type": content_type, **headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(json.dumps(reply).encode())
+                self.wfile.write(text.encode())
 
             def log_message(self, *details):
                 pass
@@ -174,7 +220,9 @@ class Services:
 
         self.server = Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(
+            target=self.server.serve_forever, args=(0.02,), daemon=True
+        ).start()
         return self
 
     def __exit__(self, *details):
@@ -188,7 +236,7 @@ class Services:
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "FIRECRAWL_API_KEY": SEARCH_KEY,
             "FIRECRAWL_BASE_URL": self.url,
-            # Whatever is bound for elsewhere, such as tiktoken's download, is refused here.
+            # What is bound for elsewhere, such as tiktoken's download, is refused here.
             "HTTPS_PROXY": self.url,
             "NO_PROXY": "127.0.0.1",
         }

@@ -1,38 +1,34 @@
-"""Hooks, skills, reflection, folders and the local model."""
+"""Hooks, chosen sources, skills, reflection and the local model."""
 
 import re
 import sys
-import zipfile
+from datetime import date
 from pathlib import Path
 
 import pytest
-from conftest import QUESTION, SMALL, assert_cited
+from conftest import QUESTION, ROOT, SMALL, assert_cited, save
 
-from deep_research.extras.local import bound, sentences
+from deep_research.extras.local.grammar import constrain
 from deep_research.shapes import Notes
 
-DOCS = Path(__file__).parents[1] / "docs"
+HOSTS = ["noaa.gov", "tides.noaa.gov", "notnoaa.gov", "noaa.gov.evil.org"]
 
 
-def save(name, text, encoding="utf-8"):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_text(text, encoding)
+def from_each_host(query):
+    for number, host in enumerate(HOSTS):
+        yield f"https://{host}/", host, f"Gauge {number} for {query} read 7 metres."
 
 
-def test_the_hook_in_the_docs_keeps_research_to_certain_sites(live):
-    save(
-        "sites.py", re.findall(r"(?s)```python\n(.*?)```", (DOCS / "extensions.md").read_text())[0]
-    )
-    hosts = ["noaa.gov", "tides.noaa.gov", "notnoaa.gov", "noaa.gov.evil.org"]
-    live.pages = lambda query: [
-        (f"https://{host}/", host, f"Gauge {n} for {query} read 7 metres.")
-        for n, host in enumerate(hosts)
-    ]
-    live.cli(*SMALL, "--use", "sites.py=noaa.gov,gov.uk")
-    assert live.facts == {"0", "1"} and "site:noaa.gov OR site:gov.uk" in live.of("search")[0].text
+def test_the_hook_in_the_docs_works(mock):
+    docs = (ROOT / "docs/extensions.md").read_text("utf-8")
+    save("sites.py", re.findall(r"(?s)```python\n(.*?)```", docs)[0])
+    mock.pages = from_each_host
+    mock.cli(*SMALL, "--use", "sites.py=noaa.gov,gov.uk")
+    assert mock.facts == {"0", "1"}
+    assert "site:noaa.gov OR site:gov.uk" in mock.of("search")[0].text
 
 
-def test_a_hook_can_watch_events_and_change_prompts_and_the_report(live):
+def test_a_hook_can_watch_events_and_change_prompts_and_the_report(mock):
     hook = """
 def setup(run, argument):
     write = run.write
@@ -43,24 +39,23 @@ def setup(run, argument):
     run.prompts["plan"] = "Mine, on $today: at most $count search queries for $$5."
 """
     save("hook.py", hook)
-    out, _ = live.cli(*SMALL, "--use", "hook.py=Signed")
-    assert (
-        out.startswith("start\nsearched\nwriting\n") and "Signed" in Path("report.md").read_text()
-    )
-    assert "at most 1 search queries for $5." in live.of("plan")[0].text
+    out, _ = mock.cli(*SMALL, "--use", "hook.py=Signed")
+    assert out.startswith("start\nplanned\nsearched\nwriting\n")
+    assert Path("report.md").read_text("utf-8").endswith("Signed")
+    assert "at most 1 search queries for $5." in mock.of("plan")[0].text
 
 
 @pytest.mark.parametrize(
-    "line, named",
+    "line, kind, named",
     [
-        ("run.prompts['read'] = '$pagse'", "pagse"),
-        ("run.prompts['raed'] = ''", "raed"),
-        ("1/0", "Zero"),
+        ("run.prompts['read'] = '$pagse'", ValueError, "pagse"),
+        ("run.prompts['raed'] = ''", ValueError, "raed"),
+        ("1/0", ZeroDivisionError, "zero"),
     ],
 )
-def test_a_mistake_in_a_hook_is_named(mock, line, named):
+def test_a_mistake_in_a_hook_is_named(mock, line, kind, named):
     save("hook.py", f"def setup(run, argument): {line}")
-    with pytest.raises(ValueError, match=named):
+    with pytest.raises(kind, match=named):
         mock.research(use=["hook.py"])
 
 
@@ -71,7 +66,63 @@ def test_a_missing_dependency_gets_the_install_command(mock, monkeypatch):
         mock.research(use=["skills=scholarly"])
 
 
-def test_skills_apply_always_by_keyword_or_by_choice_three_at_most(live):
+@pytest.mark.parametrize(
+    "uses, facts, sent",
+    [
+        (
+            ["sites=NOAA.gov, https://www.gov.uk/"],
+            "01",
+            {"includeDomains": ["noaa.gov", "gov.uk"]},
+        ),
+        (
+            ["sites=-noaa.gov"],
+            "23",
+            {"excludeDomains": ["x.com", "twitter.com", "noaa.gov"]},
+        ),
+        (["sites=noaa.gov,-tides.noaa.gov"], "0", {"includeDomains": ["noaa.gov"]}),
+        (
+            ["sites=evil.org", "sites=noaa.gov"],
+            "013",
+            {"includeDomains": ["evil.org", "noaa.gov"]},
+        ),
+    ],
+)
+def test_sites_are_sent_to_the_search_and_enforced(mock, uses, facts, sent):
+    mock.pages = from_each_host
+    mock.research(breadth=1, depth=1, use=uses)
+    body = mock.of("search")[0].body
+    assert {name: body[name] for name in body if "Domains" in name} == sent
+    assert mock.facts == set(facts)
+
+
+def test_since_takes_a_period_or_a_date(mock):
+    for argument in "week", "2020-03-09":
+        mock.research(breadth=1, depth=1, use=[f"since={argument}"])
+    today = date.today()
+    dates = f"cdr:1,cd_min:3/9/2020,cd_max:{today.month}/{today.day}/{today.year}"
+    assert [call.body["tbs"] for call in mock.of("search")] == ["qdr:w", dates]
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["sites=", "sites=a.gov/path", "since=3/9/2020", "since=2999-01-01", "urls=a.org"],
+)
+def test_a_bad_choice_of_sources_is_refused(mock, use):
+    assert use.partition("=")[0] in mock.cli(*SMALL, "--use", use, code=2)[1]
+
+
+def test_urls_are_fetched_once_and_read_beside_the_searches(mock):
+    uses = ["--use=urls=https://a.org/1,2,https://b.org", "--use=sites=example.org"]
+    out, _ = mock.cli(*SMALL, *uses)
+    assert mock.cli("--resume", "report.jsonl", *uses)[0] == out
+    assert [call.text for call in mock.of("scrape")] == [
+        "https://a.org/1,2",
+        "https://b.org",
+    ]
+    assert "]: https://a.org/1,2#" in out and out.count("up [[") == 5
+
+
+def test_skills_apply_always_by_keyword_or_by_choice_three_at_most(mock):
     heads = {
         "a": "always: true",
         "b": "keywords: [moon, TIDE]",
@@ -80,100 +131,56 @@ def test_skills_apply_always_by_keyword_or_by_choice_three_at_most(live):
         "e": "description: For the sea",
     }
     for name, head in heads.items():
-        save(f"skills/{name}/SKILL.md", f"---\r\n{head}\r\n---\r\nRule {name} $x", "utf-8-sig")
-    live.replies["skills"] = lambda call: {"names": ["invented", "e", "d"]}
-    live.cli(*SMALL, "--use", "skills=skills")
-    live.cli("--resume", "report.jsonl", "--use", "skills=skills")
-    assert len(live.of("skills")) == 1
-    for call in live.of("plan", "read", "section"):
+        save(
+            f"skills/{name}/SKILL.md",
+            f"---\r\n{head}\r\n---\r\nRule {name} $x",
+            "utf-8-sig",
+        )
+    mock.replies["skills"] = lambda call: {"names": ["invented", "e", "d"]}
+    mock.cli(*SMALL, "--use", "skills=skills")
+    mock.cli("--resume", "report.jsonl", "--use", "skills=skills")
+    assert len(mock.of("skills")) == 1
+    for call in mock.of("plan", "read", "write"):
         assert re.findall(r"Rule (\w) \$x", call.text) == ["a", "b", "e"]
 
 
 def test_presets_combine(mock):
-    mock.research(use=["skills=scholarly", "skills=due-diligence", "skills=time-sensitive"])
+    presets = ["skills=scholarly", "skills=due-diligence", "skills=time-sensitive"]
+    mock.research(breadth=1, depth=1, use=presets)
     assert mock.of("plan")[0].text.count("<skill>") == 3
 
 
-def test_reflection_researches_the_gaps_once(live):
-    out, err = live.cli(*SMALL, "--use", "reflect=2")
-    assert_cited(out, live.facts)
-    assert "neap tides" in err and live.of("reflect")[1].text.count("] Fact") == 6
-    assert live.cli("--resume", "report.jsonl", "--use", "reflect=2")[0] == out
-    assert (len(live.of("reflect")), len(live.of("search"))) == (2, 3)
+def test_reflection_researches_the_gaps_once(mock):
+    out, err = mock.cli(*SMALL, "--use", "reflect=2")
+    assert_cited(out, mock.facts)
+    assert "neap tides" in err and mock.of("reflect")[1].text.count("] Fact") == 6
+    assert mock.cli("--resume", "report.jsonl", "--use", "reflect=2")[0] == out
+    assert (len(mock.of("reflect")), len(mock.of("search"))) == (2, 3)
 
 
 def test_reflection_stays_within_the_caps(mock):
-    report = mock.research(breadth=1, depth=1, max_tokens=2000, use=["reflect"])
+    report = mock.research(breadth=1, depth=1, max_tokens=5000, use=["reflect"])
     assert list(report.missing) == ["reflect 1"] and not mock.of("reflect")
-
-
-PDF = """%PDF-1.4
-1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
-2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
-3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R/Resources<</Font<</F
-<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj
-4 0 obj<</Length 64>>stream
-BT /F 12 Tf 20 99 Td (Gauge 4 for tides read 7 metres.) Tj ET
-endstream endobj
-trailer<</Root 1 0 R>>
-%%EOF"""
-WORD = """<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>
-<w:p><w:r><w:t>Gauge 5 for tides read 7 metres.</w:t></w:r></w:p></w:body></w:document>"""
-
-
-@pytest.fixture
-def notes(live):
-    live.replies["plan"] = lambda call: {
-        "sections": [],
-        "queries": [{"query": "tide's gauge", "goal": ""}],
-    }
-    save("notes/潮 1.txt", "Gauge 1 for 潮汐 read 7 metres.\r\n", "utf-8-sig")
-    save("notes/deep/b.md", "Gauge 2 for tides read 7 metres.")
-    save("notes/c.html", "<html><body><p>Gauge 3 for <b>tides</b> read 7 metres.</p></body></html>")
-    save("notes/d.pdf", PDF)
-    with zipfile.ZipFile("notes/e.docx", "w") as file:
-        file.writestr("word/document.xml", WORD)
-    for name in "notes/.hidden.txt", "notes/.git/x.txt":
-        save(name, "Gauge 9 for tides read 7 metres.")
-    save("notes/old.txt", "Marée", "cp1252")
-    Path("notes/photo.png").write_bytes(b"\x89PNG")
-
-
-def test_a_folder_replaces_the_web_and_is_cited_by_path(live, notes):
-    out, err = live.cli(*SMALL, "--use", "folder=notes")
-    assert live.facts == set("12345") and not live.of("search")
-    assert "[deep/b.md]" in out and "]: notes/%E6%BD%AE%201.txt#:~:text=Gauge%201" in out
-    assert "old.txt: it is not saved as UTF-8" in err and "photo.png" in err
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_the_web_can_be_added_back(mock, order):
-    save("notes/a.txt", "Nothing of note.")
-    mock.research(breadth=1, use=["web", "folder=notes"][::order])
-    assert len(mock.of("search")) == 2
 
 
 def test_a_local_model_can_only_quote_what_it_was_shown():
     said = [
-        "The tide rose by twenty-five metres at Vlissingen.",
-        "潮汐表由海洋局编制并且每年出版一次。",
+        "The tide rose by twenty-five metres at Vlissingen",
+        "潮汐表由海洋局编制并且每年出版一次",
     ]
-    prompt = f"{QUESTION * 3}<page>{'Title ' * 9}\nurl\n\nHi. {said[0]}\n[…]\n{said[1]}短</page>"
+    page = f"<page>{'Title ' * 9}\nurl\n\nHi. {said[0]}.\n\n[…]\n\n{said[1]}。短</page>"
     schema = Notes.model_json_schema()
-    bound(schema, sentences(prompt), tiny=False)
+    messages = [{"content": QUESTION * 3 + page}]
+    constrain(
+        {"messages": messages, "response_format": {"json_schema": {"schema": schema}}}
+    )
     assert schema["$defs"]["Note"]["properties"]["quote"]["enum"] == said
     assert schema["properties"]["learnings"]["maxItems"] == 8
 
 
 @pytest.mark.parametrize("model", ["missing.gguf", "broken.gguf"])
-def test_a_local_model_that_cannot_load_is_a_clear_error(live, model):
+def test_a_local_model_that_cannot_load_is_a_clear_error(mock, model):
     save("broken.gguf", "not a model")
-    assert model in live.cli(*SMALL, "--use", f"local={model}", code=2)[1].splitlines()[-1]
-
-
-def test_a_folder_is_searched_whichever_way_accents_are_stored_and_without_our_reports(mock):
-    mock.replies["plan"] = lambda call: {"sections": [], "queries": [{"query": "Köln", "goal": ""}]}
-    save("notes/a.md", "Gauge 1 for Ko\u0308ln read 7 metres.")
-    save("notes/report.md", mock.research(depth=1, use=["folder=notes"]).markdown)
-    mock.research(depth=1, use=["folder=notes"])
-    assert mock.facts == {"1"} and mock.of("read")[1].text.count("<page>") == 1
+    assert (
+        model in mock.cli(*SMALL, "--use", f"local={model}", code=2)[1].splitlines()[-1]
+    )

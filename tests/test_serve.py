@@ -1,12 +1,15 @@
 import asyncio
+import json
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import httpx
-import pytest
-from conftest import QUESTION, assert_cited, listening
+from conftest import QUESTION, assert_cited, listening, wait_until
 from mcp import Client, StdioServerParameters
+from standin import error
 
 SERVE = "deep_research.extras.serve"
 BODY = {"query": QUESTION, "breadth": 2, "depth": 1}
@@ -38,6 +41,7 @@ def test_bad_requests_and_web_pages_are_refused(live):
             (400, {"json": {}}),
             (400, {"json": []}),
             (400, {"json": BODY | {"breadth": 99}}),
+            (400, {"json": BODY | {"breadth": 20, "depth": 6}}),
             (400, {"content": "{", "headers": {"content-type": "application/json"}}),
             (403, {"json": BODY, "headers": {"origin": "https://evil.example"}}),
             (403, {"json": BODY, "headers": {"host": "evil.example"}}),
@@ -45,7 +49,9 @@ def test_bad_requests_and_web_pages_are_refused(live):
             (413, {"json": BODY | {"padding": "x" * 70_000}}),
         ]:
             reply = httpx.post(f"{url}/api/research", **request)
-            assert reply.status_code == status and (status == 413 or reply.json()["error"])
+            assert reply.status_code == status and (
+                status == 413 or reply.json()["error"]
+            )
             assert "access-control-allow-origin" not in reply.headers
     assert not live.calls
 
@@ -56,18 +62,37 @@ def test_another_address_needs_a_token_and_a_token_is_checked(live):
     with serving(live, DEEP_RESEARCH_TOKEN="t0ken") as url:
         for token, status in ("wrong", 401), ("t0ken", 200):
             headers = {"authorization": f"Bearer {token}"}
-            reply = httpx.post(f"{url}/api/research", json=BODY, headers=headers, timeout=60)
+            reply = httpx.post(
+                f"{url}/api/research", json=BODY, headers=headers, timeout=60
+            )
             assert reply.status_code == status
 
 
-def test_work_stops_when_the_client_leaves(live):
-    live.intercept = lambda call: call.kind == "search" and live.closed.wait(6) and None
+def test_an_answer_that_could_not_be_written_is_no_success(live):
+    live.intercept = lambda call: call.kind == "answer" and error(402, "No credit")
     with serving(live) as url:
-        with pytest.raises(httpx.ReadTimeout):
-            httpx.post(f"{url}/api/research", json=BODY, timeout=4)
-        while not all(call.status for call in live.calls):
-            time.sleep(0.1)
-        time.sleep(1)
+        reply = httpx.post(f"{url}/api/research", json=BODY, timeout=60)
+    body = reply.json()
+    assert (reply.status_code, body["success"], len(body["learnings"])) == (
+        500,
+        False,
+        6,
+    )
+    assert "No credit" in body["error"]
+
+
+def test_work_stops_when_the_client_leaves(live):
+    left = threading.Event()
+    live.intercept = lambda call: call.kind == "search" and left.wait(60) and None
+    with serving(live) as url:
+        client = HTTPConnection(url.removeprefix("http://"))
+        headers = {"content-type": "application/json"}
+        client.request("POST", "/api/research", json.dumps(BODY), headers)
+        wait_until(lambda: live.of("search"))
+        client.close()
+        time.sleep(0.3)
+        left.set()
+        time.sleep(0.3)
     assert live.of("plan") and not live.of("read")
 
 
@@ -79,7 +104,9 @@ def test_research_as_an_mcp_tool_reports_progress(live):
 
     async def call():
         arguments = ["-m", SERVE, "--mcp"]
-        server = StdioServerParameters(command=sys.executable, args=arguments, env=live.env)
+        server = StdioServerParameters(
+            command=sys.executable, args=arguments, env=live.env
+        )
         async with Client(server) as client:
             return await client.call_tool("research", BODY, progress_callback=note)
 

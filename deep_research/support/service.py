@@ -1,10 +1,10 @@
 """One service: how many calls it takes at once, and when to ask it again."""
 
 import asyncio
-import time
 from asyncio import sleep
 from collections.abc import Callable
 from contextlib import nullcontext
+from time import monotonic
 
 from ..failures import Failure, GiveUp, ShutOut, TryAgain
 from .habits import Habits
@@ -42,9 +42,9 @@ class Service:
     async def call(self, request: Work[Result]) -> Result:
         """Make one request when its turn comes. What goes wrong becomes a Failure."""
         async with self.slots, self.single_file or nullcontext():
-            pause = self.paused_until - time.monotonic()
+            pause = self.paused_until - monotonic()
             if pause > 0:
-                await asyncio.sleep(pause)
+                await sleep(pause)
             self.check_open()
             ended_before = self.calls_ended
             self.calls_begun += 1
@@ -72,7 +72,7 @@ class Service:
             failure.service = self.name
             failure.setting = self.settings.get(failure.blame, "")
         if isinstance(failure, Busy) and failure.wait:
-            self.paused_until = time.monotonic() + failure.wait
+            self.paused_until = monotonic() + failure.wait
         if isinstance(failure, ShutOut):
             self.shut_out = failure
         return failure
