@@ -1,28 +1,35 @@
-"""Run the README's no-key command, with a real model, and check its quotes against the files."""
+"""Run the README's no-key command, with a real model, and check its quotes."""
 
+import json
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import unquote
 
-from deep_research.shapes import letters
+
+def letters(text):
+    return re.sub(r"[\W_]", "", text)
+
 
 root = Path.cwd()
-command = re.search(r"(?m)^uv run .*local=tiny.*", (root / "README.md").read_text("utf-8"))[0]
-with tempfile.TemporaryDirectory() as scratch:  # so that the report lands outside the checkout
+readme = (root / "README.md").read_text("utf-8")
+command = shlex.split(re.search(r"(?m)^uv run .*local=tiny.*", readme)[0])
+command[2:2] = ["--project", str(root)]
+with tempfile.TemporaryDirectory() as scratch:  # so the report lands outside the clone
     Path(scratch, "docs").symlink_to(root / "docs")
-    words = shlex.split(command.replace("uv run", f"uv run --project {shlex.quote(str(root))}"))
-    subprocess.run(words, cwd=scratch, check=True)
-    report = Path(scratch, "report.md").read_text("utf-8")
+    output = subprocess.check_output([*command, "--json"], cwd=scratch)
+result = json.loads(output)
 
-sources = re.findall(r"(?m)^\d+\. \[(.*?)\]\[\d+\]: “(.*)”$", report)
-for name, quote in sources:
+for learning in result["learnings"]:
+    path = root / unquote(learning["url"].partition("#")[0])
     # A reader does not see the targets of links, and nor does the model.
-    text = re.sub(r"\]\([^)]*[/#][^)]*\)", "", (root / "docs" / name).read_text("utf-8"))
-    if letters(quote) not in letters(text):
-        sys.exit(f"Not in {name}: {quote}")
-if not sources:
+    text = re.sub(r"\]\([^)]*\)", "", path.read_text("utf-8"))
+    if not all(letters(it) in letters(text) for it in learning["quote"].split("[…]")):
+        sys.exit(f"Not in {path}: {learning['quote']}")
+if "- [[1]] “" not in result["markdown"]:
     sys.exit("The report cites nothing.")
-print(f"All {len(sources)} quotes are in the documents.")
+print(result["markdown"])
+print(f"All {len(result['learnings'])} quotes are in the documents.")

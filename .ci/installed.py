@@ -1,4 +1,4 @@
-"""Check that the deep-research program at this path does its job, away from the checkout."""
+"""Check that the program at this path does its job, away from the checkout."""
 
 import os
 import subprocess
@@ -11,8 +11,11 @@ from standin import Services
 
 with Services() as services, tempfile.TemporaryDirectory() as scratch:
     command = [sys.argv[1], "How are tide tables made?", "--use", "skills=scholarly"]
+    command += ["-o", "report.html"]
     environment = {"PATH": os.environ["PATH"]} | services.environment()
-    subprocess.run(command, cwd=scratch, env=environment, check=True, stdout=subprocess.DEVNULL)
-    report = Path(scratch, "report.md").read_text("utf-8")
-if report.count("“Gauge") != 36 or "<skill>" not in services.calls[0].text:
+    subprocess.run(
+        command, cwd=scratch, env=environment, check=True, stdout=subprocess.DEVNULL
+    )
+    report = Path(scratch, "report.html").read_text("utf-8")
+if report.count("“Gauge") != 2 * 36 or "<skill>" not in services.calls[0].text:
     sys.exit("The installed program's report is incomplete.")
