@@ -98,6 +98,7 @@ def test_numbers_and_identifiers_are_not_stemmed():
             "The [backup API](backup.html) and [`f()`](f.html)",
             "The backup API and `f()`",
         ),
+        ("A `core\nvote <https://a.org/v>`__ decided", "A core\nvote decided"),
         ("日本の[東京](https://a.org/t)は", "日本の東京は"),
         (
             "| a<br>b | Smith &amp; Sons | ![Yes](/tick.png) |",

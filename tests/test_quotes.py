@@ -39,6 +39,7 @@ def check(quote, *texts, claim="So."):
             "The drug is ... safe here",
             f"The drug is {'as many say, ' * 9}not safe here.",
         ),
+        ("The author is Nathaniel", "The author is Nathaniel J. Smith, e.g. here."),
         ("潮汐表由海洋局编制", "潮汐表由海洋局编制。"),
         ("lines that are hard wrapped", "These lines that\nare hard wrapped."),
     ],
@@ -94,6 +95,10 @@ def test_an_exact_match_is_preferred():
 
 
 def test_a_quote_is_free_of_markup():
+    assert (
+        check("Terms of office […] Two", "Terms of office\n~~~~\n\nTwo").quote
+        == "Terms of office\n• Two"
+    )
     page = "## Limits\n\n| Port | `depth` |\n|---|---|\n| Dover | 7 |"
     page += "\n\n- One item\n\n> Said."
     quote = check("Limits Port depth […] Dover 7 One item Said", page).quote

@@ -129,7 +129,8 @@ def render_formula(node: RenderTreeNode, context: RenderContext) -> str:
 
 def plain(text: str) -> str:
     """Text on one line, showing as it was written."""
-    return escape(one_line(text))
+    # The mark of a gap in a quote is common, and cannot start a link.
+    return escape(one_line(text)).replace(r"\[…\] ", "[…] ")
 
 
 def escape(text: str) -> str:

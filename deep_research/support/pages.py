@@ -30,6 +30,7 @@ NOTE_MARK = r"\[\\?\[[^][:\n]{1,40}+\]\]"  # [\[1\]]
 NOTE_NUMBER = r"(?<=[\d.,])\[\d++\]"  # 25[3], which must not become 253
 STRESSED = r"(?P<stressed>[^\s*_][^*\n]{0,500}?)(?<! )"
 INLINE_MARKUP = {
+    "rst_link": r"`(?P<name>[^`<]{1,300}?)\s<https?://[^\s>]++>`__?",
     "code": r"``[^\n]{1,500}?``|`[^`\n]{1,500}+`",
     "note": rf"(?:{NOTE_MARK}|{NOTE_NUMBER}){ADDRESS_AHEAD}{TARGET}",
     "link": rf"{NOT_A_CALL}!?\[(?P<label>{LABEL})\]{TARGET}",
@@ -49,6 +50,7 @@ TABLE_RULE = re.compile(r"^\|? *+:?-++:? *+\|[ |:-]*+$", re.MULTILINE)
 # Where a passage may end, best first: between blocks, but not above a table's rule.
 BREAKS = [r"\n\n|\n(?=\|(?! ?:?--))", r"[.!?]\s|[。！？]", r"\n", " "]
 
+RULE = re.compile(r"^[-=~^*_+]{3,}+ *$", re.MULTILINE)  # or a heading's underline
 HEADING_MARK = re.compile(r"#{1,6} (?=[^\n]*$)")
 LINE_MARKS = re.compile(r"^ *(?:>(?! ?[\d=]) ?|[-*+] (?!\d)|```\w*$)", re.MULTILINE)
 CODE_SPAN = re.compile(r"(`++)([^`]+)\1")
@@ -79,6 +81,8 @@ def visible_part(markup: re.Match[str]) -> str:
             return ""
         case "link":
             return MARKUP.sub(visible_part, markup["label"])
+        case "rst_link":
+            return markup["name"]
         case "emphasis":
             return MARKUP.sub(visible_part, markup["stressed"])
         case "escape":
@@ -139,7 +143,8 @@ def tagged(pages: list[Page]) -> str:
 def without_markup(excerpt: str) -> str:
     """An excerpt of a cleaned page as plain text. A • keeps its blocks apart."""
     shown = ""
-    for block in re.split(BLOCK_BREAK, TABLE_RULE.sub("", excerpt).strip()):
+    excerpt = RULE.sub("", TABLE_RULE.sub("", excerpt)).strip()
+    for block in re.split(BLOCK_BREAK, excerpt):
         if HEADING_MARK.match(block):
             block = block.lstrip("#")
         block = CODE_SPAN.sub(r"\2", LINE_MARKS.sub("", block)).strip("| \n")

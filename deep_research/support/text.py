@@ -31,7 +31,8 @@ SYMBOL = rf"[^\s{MARKUP}{PUNCTUATION}]"  # such as %, +, or one Chinese characte
 WORD = re.compile(f"{LETTER}+|{NUMBER}|{MINUS}|{SIGN}|{SYMBOL}")
 
 BLOCK_BREAK = r"\n\s*\n|\n(?=[ \t]*(?:\||[-*+] ))"  # a paragraph, table row or item
-SENTENCE_BREAK = re.compile(rf"[.!?][\"”’)]?\s+(?![a-z])|[。！？]|{BLOCK_BREAK}")
+FULL_STOP = r"""(?<!\b[A-Z])[.!?]["”’)]?\s++(?![a-z])"""  # not in "J. Smith, e.g. so"
+SENTENCE_BREAK = re.compile(f"{FULL_STOP}|[。！？]|{BLOCK_BREAK}")
 REACH = 300  # characters; a sentence that runs on for longer is not shown whole
 
 
