@@ -76,7 +76,15 @@ def test_other_brackets_are_not_citations():
 
 
 @pytest.mark.parametrize(
-    "text", ["2*3*4 __init__ [1] <b> &amp; a\\b ~~x~~ `c` $x$", "C:\\*.txt"]
+    "text",
+    [
+        "2*3*4 __init__ [1] <b> &amp; a\\b ~~x~~ `c` $x$",
+        "C:\\*.txt",
+        "## a",
+        "> a",
+        "- a",
+        "12. a",
+    ],
 )
 def test_a_quote_shows_as_it_was_written(text):
     assert unescape(github(plain(text))) == f"<p>{text}</p>\n"
@@ -121,7 +129,7 @@ def assert_harmless(run, prose, more, quote, title):
 
 def test_no_model_or_page_text_makes_a_live_link_or_a_citation_of_nothing(mock):
     run = mock.new_run()
-    assert_harmless(run, FENCE_THAT_IS_A_TABLE, "", "", "")
+    assert_harmless(run, FENCE_THAT_IS_A_TABLE, "", "", "mailto:@evil.org")
     random = Random(0)
     for _ in range(600):
         texts = [

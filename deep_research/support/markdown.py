@@ -19,11 +19,13 @@ from .text import one_line, printable
 
 LIVE_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block"]
 # GitHub makes a link of a bare address, whatever is escaped in it, but not in code.
-ADDRESS_START = r"[a-zA-Z]{0,6}://|(?i:www)\.|[a-zA-Z0-9._+-]{1,64}@(?!\s)"
+ADDRESS_START = r"[a-zA-Z]{0,6}://|(?i:www)\.|[a-zA-Z0-9._+:-]{1,64}@(?!\s)"
 ADDRESS = rf"(?:{ADDRESS_START})(?:[a-zA-Z0-9_/#%&=?:@.~+-]*[a-zA-Z0-9/])?"
 OUTER_UNDERSCORE = r"(?<![^\W_])_|_(?![^\W_])"  # one inside a word is harmless
 SYMBOL = rf"[][\\`<*~]|&(?=#?\w+;)|(?<=\S)\$|{OUTER_UNDERSCORE}"
 SPECIAL = re.compile(f"(?P<address>{ADDRESS})|{SYMBOL}")
+# What would start a heading, a block quote or a list: "# ", ">", "- " or "1. ".
+BLOCK_MARK = re.compile(r"^(?P<number>\d*)(?P<mark>>|[#+.)-](?=[# ]))")
 
 FORMULAS = [
     re.compile(r"\$\$([^$`]{1,2000})\$\$"),
@@ -129,8 +131,9 @@ def render_formula(node: RenderTreeNode, context: RenderContext) -> str:
 
 def plain(text: str) -> str:
     """Text on one line, showing as it was written."""
+    escaped = BLOCK_MARK.sub(r"\g<number>\\\g<mark>", escape(one_line(text)))
     # The mark of a gap in a quote is common, and cannot start a link.
-    return escape(one_line(text)).replace(r"\[…\] ", "[…] ")
+    return escaped.replace(r"\[…\] ", "[…] ")
 
 
 def escape(text: str) -> str:
