@@ -44,7 +44,8 @@ async def complete(run: Run) -> Report:
     run.begin()
     earlier = run.journal.inherited()  # empty unless this follows up another run
     root = Branch(learnings=earlier)
-    learnings = await run.explore(run.brief.breadth, run.brief.depth, root) + earlier
+    learnt = await run.explore(run.brief.breadth, run.brief.depth, root)
+    learnings = learnt + earlier
     if not learnings:
         raise Failure(why_no_evidence(run))
     run.tell("writing", f"Writing up {len(learnings)} learnings")

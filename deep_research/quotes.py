@@ -10,32 +10,36 @@ from .shapes import Learning, Note, Page
 from .support.pages import without_markup
 from .support.text import Span, numbers, occurrences, whole_sentences
 
-ELLIPSIS = re.compile(r"…|\.\.\.")  # stands between the excerpts of a quote
+ELLIPSIS = re.compile(r"…|\.\.\.")
 SHORTEST_QUOTE = 15  # bytes; less than three short words proves nothing
 SHORT_GAP = 80  # characters
 
 
 def check_note(note: Note, pages: list[Page]) -> Learning | None:
     """The note with its page, and its quote as the page has it. None if invented."""
-    pieces = [piece.strip("[] \n") for piece in ELLIPSIS.split(note.quote)]
-    excerpts = [piece for piece in pieces if re.search(r"\w", piece)]
+    excerpts = split_quote(note.quote)
     if len("".join(excerpts).encode()) < SHORTEST_QUOTE:
         return None
 
-    exact = [page for page in pages if all(text in page.text for text in excerpts)]
-    for page in exact + pages:
+    def is_exact(page: Page) -> bool:
+        return all(excerpt in page.text for excerpt in excerpts)
+
+    exact_first = sorted(pages, key=is_exact, reverse=True)
+    for page in exact_first:
         spans = locate(excerpts, page.text)
         if spans:
-            fields = note.model_dump()
-            fields["quote"] = quote_in_full(spans, page.text)
-            if not note.claim or invents_a_number(note.claim, page):
-                fields["claim"] = fields["quote"]
-            return Learning(**fields, url=page.url, title=page.title, date=page.date)
+            return make_learning(note, quote_in_full(spans, page.text), page)
     return None
 
 
+def split_quote(quote: str) -> list[str]:
+    """The model may join excerpts of a page, as in "Status: Final […] It is so"."""
+    pieces = [piece.strip("[] \n") for piece in ELLIPSIS.split(quote)]
+    return [piece for piece in pieces if any(char.isalnum() for char in piece)]
+
+
 def locate(excerpts: list[str], text: str) -> list[Span]:
-    """Where each excerpt stands in the text. Empty unless all of them do."""
+    """Where each excerpt starts and ends in the text. Empty unless all of them do."""
     spans = []
     previous_end = 0
     for excerpt in excerpts:
@@ -44,7 +48,7 @@ def locate(excerpts: list[str], text: str) -> list[Span]:
             return []
         # Words can stand twice on a page: prefer those after the previous excerpt.
         later = [span for span in found if span.start >= previous_end]
-        span = (later or found)[0]
+        span = later[0] if later else found[0]
         spans.append(span)
         previous_end = span.end
     return spans
@@ -57,12 +61,18 @@ def quote_in_full(spans: list[Span], text: str) -> str:
     for sentence in sentences[1:]:
         last = stretches[-1]
         if sentence.start - last.end <= SHORT_GAP:
+            # They overlap or nearly meet, so show them as one stretch.
             stretches[-1] = Span(last.start, max(last.end, sentence.end))
         else:
             stretches.append(sentence)
     return " […] ".join(without_markup(text[start:end]) for start, end in stretches)
 
 
-def invents_a_number(claim: str, page: Page) -> bool:
-    on_page = numbers(f"{page.title}\n{page.date}\n{page.text}")
-    return not numbers(claim).issubset(on_page)
+def make_learning(note: Note, quote: str, page: Page) -> Learning:
+    fields = note.model_dump()
+    fields.update(quote=quote, url=page.url, title=page.title, date=page.date)
+    numbers_on_page = numbers(f"{page.title}\n{page.date}\n{page.text}")
+    invented_numbers = numbers(note.claim) - numbers_on_page
+    if invented_numbers or not note.claim:
+        fields["claim"] = quote  # the claim cannot be trusted, but the quote can
+    return Learning(**fields)

@@ -1,4 +1,7 @@
-"""Rank passages by how well they match a query: BM25, and three bonuses."""
+"""Rank passages by how well they match a query: BM25, and three bonuses.
+
+The weights were found by trial, on questions whose evidence is known.
+"""
 
 import math
 from collections import defaultdict
@@ -12,32 +15,35 @@ GOAL_WEIGHT = 0.3  # a goal is wordier than its query, so its terms count for le
 def rank(passages: list[Passage], query: Query) -> list[Passage]:
     """Best first. An answer often stands near the words that match, or near the top."""
     scores = bm25([passage.text for passage in passages], query)
-    best_on_page: dict[str, float] = {}
-    for index, passage in enumerate(passages):
-        best_on_page[passage.url] = max(best_on_page.get(passage.url, 0), scores[index])
+    best_on_page: dict[str, float] = defaultdict(float)
+    for passage, score in zip(passages, scores, strict=True):
+        best_on_page[passage.url] = max(best_on_page[passage.url], score)
 
     def score_with_bonuses(index: int) -> float:
         passage = passages[index]
-        neighbours = 0.3 * (scores[index - 1] + scores[index + 1])
+        before = scores[index - 1] if index > 0 else 0
+        after = scores[index + 1] if index + 1 < len(scores) else 0
+        neighbours = 0.3 * (before + after)
         same_page = 0.4 * best_on_page[passage.url]
-        near_top = 3 / (1 + passage.position / 5)
+        near_top = 3 / (1 + passage.position / 5)  # 3 at the top, half that 5 down
         return scores[index] + neighbours + same_page + near_top
 
     order = sorted(range(len(passages)), key=score_with_bonuses, reverse=True)
     return [passages[index] for index in order]
 
 
-def bm25(texts: list[str], query: Query) -> dict[int, float]:
-    """Score each text, by index. Rare terms count most, and repeats less and less."""
+def bm25(texts: list[str], query: Query) -> list[float]:
+    """Score each text. Rare terms count most, and each repeat less than the last."""
     weights = {term: GOAL_WEIGHT for term in terms(query.goal)}
     weights.update({term: 1.0 for term in terms(query.query)})
     term_counts = [terms(text) for text in texts]
 
-    scores: dict[int, float] = defaultdict(float)
+    scores = [0.0] * len(texts)
     for term, weight in weights.items():
         hits = [index for index, counts in enumerate(term_counts) if term in counts]
         rarity = math.log((len(texts) + 1) / (len(hits) + 0.5))
         for index in hits:
             repeats = term_counts[index][term]
-            scores[index] += weight * rarity * repeats / (repeats + 1.2)
+            saturation = repeats / (repeats + 1.2)  # 0.45 for one, and never 1
+            scores[index] += weight * rarity * saturation
     return scores

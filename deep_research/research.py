@@ -3,6 +3,8 @@
 Everything that costs money goes through `run.step(key, shape, work)`. It returns
 the step's result from the journal if it is there; otherwise it awaits `work()`, with
 retries, and records the result. If the step fails, it notes why and returns None.
+
+Read shapes.py beside this file: it defines Branch, Reading and the other data.
 """
 
 import math
@@ -12,9 +14,10 @@ from .model import ask
 from .passages import assemble, reading_budget, select
 from .quotes import check_note
 from .shapes import Branch, Learning, Notes, Passage, Plan, Query, Reading, Search
-from .support.pages import tagged
+from .support.pages import format_pages
 from .support.run import Run
 from .support.tasks import side_by_side
+from .support.text import unique
 from .support.tokens import fit
 
 
@@ -27,12 +30,12 @@ async def research(
 
     async def follow(query: Query) -> list[Learning]:
         reading = await investigate(run, query, next_breadth, parent)
-        if reading is None:
+        if reading is None:  # it failed, and --resume can pick it up
             return []
         if depth == 1:
             return reading.learnings
         known = reading.learnings + parent.learnings
-        branch = Branch(query.query, known, follow_ups=reading.queries)
+        branch = Branch(query=query.query, learnings=known, follow_ups=reading.queries)
         return reading.learnings + await research(run, next_breadth, depth - 1, branch)
 
     branches = await side_by_side(follow(query) for query in queries)
@@ -40,7 +43,7 @@ async def research(
 
 
 async def plan(run: Run, count: int, parent: Branch) -> list[Query]:
-    """Ask for `count` queries: at the root, or where a reading proposed none."""
+    """This is `run.plan`. It is called at the root, or if a reading has no leads."""
 
     async def ask_planner() -> Plan:
         fields = background(run, parent, budget=reading_budget(run) / 2)
@@ -53,13 +56,16 @@ async def plan(run: Run, count: int, parent: Branch) -> list[Query]:
 
 
 async def investigate(
-    run: Run, query: Query, count: int, parent: Branch
+    run: Run, query: Query, follow_up_count: int, parent: Branch
 ) -> Reading | None:
-    """Put a query to every source, and propose `count` follow-ups."""
+    """Put a query to every source, and merge what is read. None if all of them fail."""
     if len(run.sources) > 1:
-        count = 0  # no one reading sees enough, so the next level plans its own
-    visits = [visit(run, source, query, count, parent) for source in run.sources]
-    readings = [reading for reading in await side_by_side(visits) if reading]
+        # Each reading would see only its own source, so leave the leads to `plan()`.
+        follow_up_count = 0
+    results = await side_by_side(
+        visit(run, source, query, follow_up_count, parent) for source in run.sources
+    )
+    readings = [reading for reading in results if reading is not None]
     if not readings:
         return None
     merged = Reading()
@@ -70,19 +76,21 @@ async def investigate(
 
 
 async def visit(
-    run: Run, source: str, query: Query, count: int, parent: Branch
+    run: Run, source: str, query: Query, follow_up_count: int, parent: Branch
 ) -> Reading | None:
     """Search, then read. They are two steps, so a failed reading keeps its pages."""
     name = f"{source}: {query.query}"
-    searching = partial(search, run, source, query)
-    found = await run.step(f"search {name}", Search, searching)
+    do_search = partial(search, run, source, query)
+    found = await run.step(f"search {name}", Search, do_search)
     if found is None:
         return None
-    reading: Reading | None = Reading()
-    if found.passages:
-        reading_them = partial(read, run, query, found.passages, count, parent)
-        reading = await run.step(f"read {name}", Reading, reading_them)
-    if reading:
+    if not found.passages:
+        run.tell("searched", f"✓ {name} · nothing to read")
+        return Reading()
+
+    do_read = partial(read, run, query, found.passages, follow_up_count, parent)
+    reading = await run.step(f"read {name}", Reading, do_read)
+    if reading is not None:
         run.tell("searched", f"✓ {name} · {len(reading.learnings)} learnt")
     return reading
 
@@ -94,16 +102,21 @@ async def search(run: Run, source: str, query: Query) -> Search:
 
 
 async def read(
-    run: Run, query: Query, passages: list[Passage], count: int, parent: Branch
+    run: Run,
+    query: Query,
+    passages: list[Passage],
+    follow_up_count: int,
+    parent: Branch,
 ) -> Reading:
     """One model call gives both the notes and the follow-ups."""
     budget = reading_budget(run)
     pages = assemble(passages, budget)
     fields = background(run, parent, budget=budget / 10)
-    fields.update(query=query.query, goal=query.goal, pages=tagged(pages))
-    notes = await ask(run, "read", Notes, count=count, **fields)
+    fields.update(query=query.query, goal=query.goal, pages=format_pages(pages))
+    notes = await ask(run, "read", Notes, count=follow_up_count, **fields)
 
-    reading = Reading(queries=run.journal.new_queries(notes.follow_ups)[:count])
+    follow_ups = run.journal.new_queries(notes.follow_ups)
+    reading = Reading(queries=follow_ups[:follow_up_count])
     for note in notes.learnings:
         learning = check_note(note, pages)
         if learning:
@@ -115,8 +128,8 @@ async def read(
 
 def background(run: Run, parent: Branch, budget: float) -> dict[str, str]:
     """Where the research stands, for a prompt. Each list is cut to `budget` tokens."""
-    others = [known for known in run.journal.learnings if known not in parent.learnings]
-    claims = [f"- {learning.claim}" for learning in parent.learnings + others]
+    learnings = [*parent.learnings, *run.journal.learnings]  # this branch's first
+    claims = unique(f"- {learning.claim}" for learning in learnings)
     tried = [f"- {query}" for query in run.journal.queries]
     return {
         "known": "\n".join(fit(claims, budget)),

@@ -35,7 +35,7 @@ class Passage(Page):
     """A piece of a page."""
 
     position: int = 0  # among the passages of its page
-    header: int = 0  # if it is inside a table, the position of that table's first row
+    header: int = 0  # inside a table, the position of the passage with its header
 
 
 class Search(BaseModel):
@@ -53,7 +53,7 @@ class Notes(Reply):
 
 
 class Learning(Note, frozen=True):  # type: ignore[misc]
-    """A note whose quote was found on this page."""
+    """A note whose quote was found on this page. It is frozen, to go in sets."""
 
     url: Text
     title: Text
@@ -97,7 +97,7 @@ class Report(NamedTuple):
 
     markdown: str
     answer: str  # the bare answer, or a report's headline
-    learnings: list[Learning]  # source [1], source [2]…, then those left out
+    learnings: list[Learning]  # the sources, in order; then those the writer left out
     usage: dict[str, int]
     missing: dict[str, str]  # the steps that failed, and why
     found: bool | None = None  # in answer mode: did the evidence give an answer?

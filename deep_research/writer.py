@@ -16,6 +16,7 @@ from .support.tokens import fit
 async def write(run: Run, learnings: list[Learning]) -> Report:
     learnings = without_copies(learnings)
     writer = draft_answer if run.brief.mode == "answer" else draft_report
+    # This is like `run.step`, but with no caps, and no journal: a resumed run rewrites.
     draft = await run.attempt("write", partial(writer, run, learnings), writing=True)
     if draft is None:  # the learnings are paid for, so they are listed all the same
         draft = Draft(title="", body="", shown={})
@@ -23,17 +24,17 @@ async def write(run: Run, learnings: list[Learning]) -> Report:
 
 
 async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
-    shown = label(run, learnings)
-    rule = "no-knowledge" if run.settings.model_is_small() else "knowledge"
-    text = await ask_text(
-        run, "write", learnings=listing(shown), knowledge=fill(run, rule)
-    )
+    shown = choose(run, learnings)
+    # A small model misremembers, so its prompt forbids facts of its own.
+    prompt = "no-knowledge" if run.settings.model_is_small() else "knowledge"
+    knowledge = fill(run, prompt)
+    text = await ask_text(run, "write", learnings=listing(shown), knowledge=knowledge)
     title, body = split_headline(text)
     return Draft(title, body, shown)
 
 
 async def draft_answer(run: Run, learnings: list[Learning]) -> Draft:
-    shown = label(run, learnings)
+    shown = choose(run, learnings)
     reply = await ask(run, "answer", Answer, learnings=listing(shown))
     if not reply.answer:
         raise Failure("the answer was empty")
@@ -52,15 +53,17 @@ def without_copies(learnings: list[Learning]) -> list[Learning]:
     return originals
 
 
-def label(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
+def choose(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
     """Number the learnings that fit in a prompt. Every search gets its share."""
-    fitting = set(fit(run.journal.in_turns(learnings), run.room(), text=describe))
+    in_turns = run.journal.in_turns(learnings)  # each search's best, then its next…
+    fitting = set(fit(in_turns, run.room(), text=describe))
     shown = [learning for learning in learnings if learning in fitting]
     return dict(enumerate(shown, start=1))
 
 
 def listing(shown: dict[int, Learning]) -> str:
-    return "\n".join(f"[L{number}] {describe(shown[number])}" for number in shown)
+    lines = [f"[L{number}] {describe(learning)}" for number, learning in shown.items()]
+    return "\n".join(lines)
 
 
 def describe(learning: Learning) -> str:

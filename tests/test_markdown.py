@@ -14,7 +14,7 @@ from deep_research.report import compose
 from deep_research.shapes import Draft, Learning
 from deep_research.support.markdown import plain, split_headline, tame
 
-LINKS = {number: f"[[{number}]]" for number in range(1, 7)}
+LINKS = {number: number for number in range(1, 7)}
 HARMLESS = "p h1 h2 h3 h4 h5 h6 ul ol li em strong del s code pre blockquote hr br a"
 TAGS = {*HARMLESS.split(), "table", "thead", "tbody", "tr", "th", "td"}
 

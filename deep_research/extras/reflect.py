@@ -7,7 +7,7 @@ from ..research import background, research
 from ..shapes import Branch, Learning, Plan, Query
 from ..support.run import Run
 from ..support.schema import Reply, Text
-from ..writer import label, listing
+from ..writer import choose, listing
 
 
 class Review(Reply):
@@ -44,7 +44,7 @@ def setup(run: Run, argument: str) -> None:
 
 async def review(run: Run, learnings: list[Learning], count: int) -> Plan:
     fields = background(run, Branch(), budget=run.room() / 10)
-    fields["learnings"] = listing(label(run, learnings))
+    fields["learnings"] = listing(choose(run, learnings))
     reply = await ask(run, "reflect", Review, count=count, **fields)
     for gap in reply.gaps:
         run.tell("gap", f"Open: {gap}")

@@ -39,7 +39,7 @@ async def visit(run: Run, url: str, root: Branch) -> list[Learning]:
     )
 
     async def fetch() -> Search:
-        pages = await run.fetch("web", partial(scrape, run, url))
+        pages = await run.fetch("urls", partial(scrape, run, url))
         return Search(passages=select(pages, query, reading_budget(run), seen=set()))
 
     found = await run.step(f"search url: {url}", Search, fetch)

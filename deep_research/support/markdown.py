@@ -82,9 +82,15 @@ def cited_labels(draft: str) -> list[int]:
     return list(dict.fromkeys(labels))
 
 
-def tame(draft: str, links: dict[int, str]) -> str:
-    """Keep headings, lists, tables, emphasis, code and formulas; link the labels."""
+def cite(number: int) -> str:
+    """It shows as [3], with the 3 a link to the address that is defined for it."""
+    return f"[[{number}]]"
+
+
+def tame(draft: str, numbers: dict[int, int]) -> str:
+    """Keep headings, lists, tables, emphasis, code and formulas; cite the labels."""
     citation = citation_pattern(draft)
+    links = {label: cite(number) for label, number in numbers.items()}
 
     def render_text(node: RenderTreeNode, context: RenderContext) -> str:
         pieces = []

@@ -130,7 +130,7 @@ def up_to_last_break(text: str) -> str:
     return text
 
 
-def tagged(pages: list[Page]) -> str:
+def format_pages(pages: list[Page]) -> str:
     """Pages for a prompt, each between tags that its own text cannot close."""
     texts = []
     for page in pages:

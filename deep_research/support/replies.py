@@ -82,7 +82,7 @@ MEANINGS = [
     Meaning((400,), ("valid api key", "key not valid"), Barred, "key"),
     Meaning((402,), ("in_flight_budget",), Busy),
     Meaning((402,), ("can only afford",), Unaffordable, "account"),
-    Meaning((403,), ("flagged", "support this site"), Refused),
+    Meaning((403,), ("flagged", "support this site", "longer supported"), Refused),
     Meaning((402, 403, 412), (), Barred, "account"),
     Meaning((404, 405), (), Barred, "name"),
     Meaning((400,), ("model_not_found", "valid model", "model not"), Barred, "name"),

@@ -80,7 +80,7 @@ class Service:
 
 def settings_behind(service: str, settings: Settings) -> dict[str, str]:
     names = {"timeout": "REQUEST_TIMEOUT"}
-    if service == "web":
+    if service in ("web", "urls"):
         names["key"] = "FIRECRAWL_API_KEY"
         names["account"] = "the account behind FIRECRAWL_API_KEY"
         names["address"] = names["name"] = "FIRECRAWL_BASE_URL"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -43,6 +44,11 @@ class Span(NamedTuple):
 
 def printable(text: str) -> str:
     return UNPRINTABLE.sub(" ", text)
+
+
+def unique(texts: Iterable[str]) -> list[str]:
+    """Each once, in the order of its first appearance."""
+    return list(dict.fromkeys(texts))
 
 
 def one_line(text: str) -> str:

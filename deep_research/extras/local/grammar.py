@@ -46,8 +46,8 @@ def constrain_tiny(request: Request, question: str) -> None:
             field["enum"] = ["en"]
         elif "enum" in field:  # it chooses badly, so offer only the best sentences
             scores = bm25(field["enum"], Query(query=question))
-            best = sorted(scores, key=lambda index: -scores[index])[:2]
-            field["enum"] = [field["enum"][index] for index in best] or field["enum"]
+            ranked = sorted(zip(scores, field["enum"], strict=True), reverse=True)
+            field["enum"] = [sentence for _, sentence in ranked[:2]]
         elif "maxLength" in field:
             field["maxLength"] = 200
         elif "maxItems" in field:  # it gives as few as it may
