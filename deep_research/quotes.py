@@ -21,11 +21,12 @@ def check_note(note: Note, pages: list[Page]) -> Learning | None:
     if len("".join(excerpts).encode()) < SHORTEST_QUOTE:
         return None
 
-    def is_exact(page: Page) -> bool:
+    def has_exact_quote(page: Page) -> bool:
         return all(excerpt in page.text for excerpt in excerpts)
 
-    exact_first = sorted(pages, key=is_exact, reverse=True)
-    for page in exact_first:
+    exact_pages = [page for page in pages if has_exact_quote(page)]
+    other_pages = [page for page in pages if not has_exact_quote(page)]
+    for page in exact_pages + other_pages:
         spans = locate(excerpts, page.text)
         if spans:
             return make_learning(note, quote_in_full(spans, page.text), page)

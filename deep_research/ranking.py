@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 
 from .shapes import Passage, Query
-from .support.text import terms
+from .support.text import count_terms
 
 GOAL_WEIGHT = 0.3  # a goal is wordier than its query, so its terms count for less
 
@@ -34,9 +34,9 @@ def rank(passages: list[Passage], query: Query) -> list[Passage]:
 
 def bm25(texts: list[str], query: Query) -> list[float]:
     """Score each text. Rare terms count most, and each repeat less than the last."""
-    weights = {term: GOAL_WEIGHT for term in terms(query.goal)}
-    weights.update({term: 1.0 for term in terms(query.query)})
-    term_counts = [terms(text) for text in texts]
+    weights = {term: GOAL_WEIGHT for term in count_terms(query.goal)}
+    weights.update({term: 1.0 for term in count_terms(query.query)})
+    term_counts = [count_terms(text) for text in texts]
 
     scores = [0.0] * len(texts)
     for term, weight in weights.items():

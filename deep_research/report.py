@@ -12,26 +12,18 @@ from .support.run import Run
 
 
 def compose(run: Run, draft: Draft, learnings: list[Learning]) -> Report:
-    # A label that the writer made up cites nothing.
-    labels = [label for label in cited_labels(draft.body) if label in draft.shown]
-    cited = [draft.shown[label] for label in labels]
-    if cited:  # list only those that did not fit in the writer's prompt
-        shown = set(draft.shown.values())
-        listed = [learning for learning in learnings if learning not in shown]
-    else:  # the writer failed, so list them all
-        listed = learnings
-
-    # The reader sees new numbers, which run page by page through the sources.
-    pages = group_by_page(cited + listed)
+    cited = cited_in(draft)
+    appendix = appendix_for(draft, cited, learnings)
+    pages = group_by_page(cited + appendix)
     sources = [learning for page in pages for learning in page]
+    # The reader sees these numbers in place of the writer's labels.
     number_of = {learning: number for number, learning in enumerate(sources, start=1)}
-    number_of_label = {label: number_of[draft.shown[label]] for label in labels}
 
     words = fixed_words(run)  # "Sources" and so on, in the report's language
-    blocks = [front_matter(run, draft), tame(draft.body, number_of_label)]
-    if listed:
+    blocks = [front_matter(run, draft), tame(draft.body, draft.shown, number_of)]
+    if appendix:
         blocks.append(f"## {words['findings']}")
-        for learning in listed:
+        for learning in appendix:
             blocks.append(f"- {plain(learning.claim)} {cite(number_of[learning])}")
     blocks.append(f"## {words['sources']}")
     for page in pages:
@@ -40,16 +32,32 @@ def compose(run: Run, draft: Draft, learnings: list[Learning]) -> Report:
     for learning, number in number_of.items():
         blocks.append(f"[{number}]: {deep_link(learning, run.report_folder)}")
 
-    left_out = [learning for learning in learnings if learning not in number_of]
+    not_in_report = [learning for learning in learnings if learning not in number_of]
     run.usage["kept"] = len(learnings)
     return Report(
         markdown="\n\n".join(block for block in blocks if block) + "\n",
         answer=draft.title,
-        learnings=sources + left_out,
+        learnings=sources + not_in_report,
         usage=run.usage,
         missing=run.missing,
         found=draft.found,
     )
+
+
+def cited_in(draft: Draft) -> list[Learning]:
+    """In the order that a reader meets them. A label that is made up cites nothing."""
+    labels = cited_labels(draft.body)
+    return [draft.shown[label] for label in labels if label in draft.shown]
+
+
+def appendix_for(
+    draft: Draft, cited: list[Learning], learnings: list[Learning]
+) -> list[Learning]:
+    """The learnings to list after the draft, because no writer weighed them."""
+    if not cited:  # the writer failed
+        return learnings
+    shown_to_writer = set(draft.shown.values())
+    return [learning for learning in learnings if learning not in shown_to_writer]
 
 
 def group_by_page(learnings: list[Learning]) -> list[list[Learning]]:

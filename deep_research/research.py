@@ -1,8 +1,9 @@
 """The algorithm: plan, search, read, and go deeper with half the breadth.
 
-Everything that costs money goes through `run.step(key, shape, work)`. It returns
-the step's result from the journal if it is there; otherwise it awaits `work()`, with
-retries, and records the result. If the step fails, it notes why and returns None.
+Everything that costs money goes through `run.step(key, shape, work)`. It returns the
+step's result from the journal if it is there. Otherwise it awaits `work()`, with
+retries and within the user's caps on time and tokens, and records the result. If the
+step fails, it notes why and returns None.
 
 Read shapes.py beside this file: it defines Branch, Reading and the other data.
 """
@@ -25,11 +26,14 @@ async def research(
     run: Run, breadth: int, depth: int, parent: Branch
 ) -> list[Learning]:
     """Return all that is learnt below `parent`, which is empty at the root."""
-    queries = parent.follow_ups or await run.plan(breadth, parent)
-    next_breadth = math.ceil(breadth / 2) if depth > 1 else 0
+    queries = parent.follow_ups
+    if not queries:  # at the root, or if the last reading proposed none
+        queries = await run.plan(breadth, parent)  # plan() below, with `run` filled in
+    next_breadth = math.ceil(breadth / 2)
+    follow_up_count = follow_ups_to_ask_for(run, next_breadth, depth)
 
     async def follow(query: Query) -> list[Learning]:
-        reading = await investigate(run, query, next_breadth, parent)
+        reading = await investigate(run, query, follow_up_count, parent)
         if reading is None:  # it failed, and --resume can pick it up
             return []
         if depth == 1:
@@ -42,8 +46,17 @@ async def research(
     return [learning for learnings in branches for learning in learnings]
 
 
+def follow_ups_to_ask_for(run: Run, next_breadth: int, depth: int) -> int:
+    """A reading also proposes the next level's queries, which saves a planning call."""
+    if depth == 1:
+        return 0  # there is no next level
+    if len(run.sources) > 1:
+        return 0  # a reading sees only its own source, so the next level will plan
+    return next_breadth
+
+
 async def plan(run: Run, count: int, parent: Branch) -> list[Query]:
-    """This is `run.plan`. It is called at the root, or if a reading has no leads."""
+    """Ask the model for up to `count` queries that have not been tried."""
 
     async def ask_planner() -> Plan:
         fields = background(run, parent, budget=reading_budget(run) / 2)
@@ -59,9 +72,6 @@ async def investigate(
     run: Run, query: Query, follow_up_count: int, parent: Branch
 ) -> Reading | None:
     """Put a query to every source, and merge what is read. None if all of them fail."""
-    if len(run.sources) > 1:
-        # Each reading would see only its own source, so leave the leads to `plan()`.
-        follow_up_count = 0
     results = await side_by_side(
         visit(run, source, query, follow_up_count, parent) for source in run.sources
     )

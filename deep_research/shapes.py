@@ -35,7 +35,7 @@ class Passage(Page):
     """A piece of a page."""
 
     position: int = 0  # among the passages of its page
-    header: int = 0  # inside a table, the position of the passage with its header
+    header_position: int | None = None  # in a table: where its header row is
 
 
 class Search(BaseModel):

@@ -16,7 +16,8 @@ from .support.tokens import fit
 async def write(run: Run, learnings: list[Learning]) -> Report:
     learnings = without_copies(learnings)
     writer = draft_answer if run.brief.mode == "answer" else draft_report
-    # This is like `run.step`, but with no caps, and no journal: a resumed run rewrites.
+    # `run.attempt` is `run.step` without the journal, so a resumed run writes afresh.
+    # `writing` picks the writer's model, and lifts the caps on time and tokens.
     draft = await run.attempt("write", partial(writer, run, learnings), writing=True)
     if draft is None:  # the learnings are paid for, so they are listed all the same
         draft = Draft(title="", body="", shown={})
@@ -30,7 +31,7 @@ async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
     knowledge = fill(run, prompt)
     text = await ask_text(run, "write", learnings=listing(shown), knowledge=knowledge)
     title, body = split_headline(text)
-    return Draft(title, body, shown)
+    return Draft(title=title, body=body, shown=shown)
 
 
 async def draft_answer(run: Run, learnings: list[Learning]) -> Draft:
@@ -38,7 +39,9 @@ async def draft_answer(run: Run, learnings: list[Learning]) -> Draft:
     reply = await ask(run, "answer", Answer, learnings=listing(shown))
     if not reply.answer:
         raise Failure("the answer was empty")
-    return Draft(reply.answer, reply.conclusion, shown, reply.found)
+    return Draft(
+        title=reply.answer, body=reply.conclusion, shown=shown, found=reply.found
+    )
 
 
 def without_copies(learnings: list[Learning]) -> list[Learning]:
@@ -54,9 +57,10 @@ def without_copies(learnings: list[Learning]) -> list[Learning]:
 
 
 def choose(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
-    """Number the learnings that fit in a prompt. Every search gets its share."""
-    in_turns = run.journal.in_turns(learnings)  # each search's best, then its next…
-    fitting = set(fit(in_turns, run.room(), text=describe))
+    """Number the learnings that fit in a prompt, keeping their order."""
+    # If not all fit, every search's first learning goes before any search's second.
+    by_priority = run.journal.round_robin(learnings)
+    fitting = set(fit(by_priority, run.room(), text=describe))
     shown = [learning for learning in learnings if learning in fitting]
     return dict(enumerate(shown, start=1))
 

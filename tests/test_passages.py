@@ -14,7 +14,7 @@ from deep_research.ranking import rank
 from deep_research.shapes import Page, Passage, Query
 from deep_research.support import tokens
 from deep_research.support.pages import GAP, clean, split
-from deep_research.support.text import terms
+from deep_research.support.text import count_terms
 from deep_research.support.tokens import count_tokens, load_vocabulary
 
 
@@ -84,9 +84,9 @@ def test_a_table_row_comes_with_its_header():
 
 
 def test_numbers_and_identifiers_are_not_stemmed():
-    assert set(terms("Invoices 2024157")) == {"invoi", "2024157"}
+    assert set(count_terms("Invoices 2024157")) == {"invoi", "2024157"}
     assert {"max_wal_size", "getelementbyid"} < set(
-        terms("max_wal_size getElementById")
+        count_terms("max_wal_size getElementById")
     )
 
 

@@ -108,7 +108,7 @@ class Journal:
         unique = {query_key(query): query for query in queries}
         return [unique[key] for key in unique if key and key not in self.query_keys]
 
-    def in_turns(self, learnings: list[Learning]) -> list[Learning]:
+    def round_robin(self, learnings: list[Learning]) -> list[Learning]:
         """Each reading's first learning, earliest reading first; then each second…"""
         turn = {}
         for age, line in enumerate(self.lines.values()):
@@ -130,7 +130,7 @@ class Journal:
 
     def inherited(self) -> list[Learning]:
         learnings = [it for line in self.of_kind(INHERITED) for it in line.learnings]
-        return self.in_turns(learnings)
+        return self.round_robin(learnings)
 
     def of_kind(self, kind: str) -> list[Line]:
         return [line for line in self.lines.values() if line.key.startswith(f"{kind} ")]

@@ -14,6 +14,7 @@ from markdown_it.token import Token
 from mdformat.plugins import PARSER_EXTENSIONS
 from mdformat.renderer import MDRenderer, RenderContext, RenderTreeNode
 
+from ..shapes import Learning
 from .labels import IN_BRACKETS, citation_pattern, labels_in
 from .text import one_line, printable
 
@@ -87,10 +88,14 @@ def cite(number: int) -> str:
     return f"[[{number}]]"
 
 
-def tame(draft: str, numbers: dict[int, int]) -> str:
+def tame(draft: str, shown: dict[int, Learning], number_of: dict[Learning, int]) -> str:
     """Keep headings, lists, tables, emphasis, code and formulas; cite the labels."""
     citation = citation_pattern(draft)
-    links = {label: cite(number) for label, number in numbers.items()}
+    links = {
+        label: cite(number_of[learning])
+        for label, learning in shown.items()
+        if learning in number_of
+    }
 
     def render_text(node: RenderTreeNode, context: RenderContext) -> str:
         pieces = []

@@ -100,7 +100,7 @@ def split(page: Page, most_bytes: int) -> list[Passage]:
     bytes_each = (len(page.text.encode()) + 1) / (len(page.text) + 1)
     size = int(most_bytes / bytes_each)
     passages: list[Passage] = []
-    last_header = 0
+    last_header = None
     start = 0
     while start < len(page.text):
         text = page.text[start : start + size]
@@ -112,7 +112,7 @@ def split(page: Page, most_bytes: int) -> list[Passage]:
             date=page.date,
             text=text,
             position=len(passages),
-            header=last_header if "|" in text.partition("\n")[0] else 0,
+            header_position=last_header if "|" in text.partition("\n")[0] else None,
         )
         if "--" in text and TABLE_RULE.search(text):
             last_header = passage.position

@@ -59,7 +59,7 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
-def terms(text: str) -> Counter[str]:
+def count_terms(text: str) -> Counter[str]:
     """What to search a text by. Five letters stand in for a word's stem."""
     found = STEM.findall(text.casefold()) + DIGITS.findall(text)
     found += [identifier.lower() for identifier in IDENTIFIER.findall(text)]

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from urllib.parse import quote
 
 from ...shapes import Page
-from ...support.text import terms
+from ...support.text import count_terms
 from .messages import Section
 
 RESULTS = 5
@@ -96,7 +96,7 @@ class Index:
 
     def ranked(self, query: str) -> dict[tuple[int, int], list[int]]:
         """Results and their sections, best first. A PDF's pages are one result."""
-        wanted = terms(normalize("NFC", query))
+        wanted = count_terms(normalize("NFC", query))
         any_term = " OR ".join(f'"{term}"' for term in wanted) or '""'
         results = defaultdict(list)
         for place, number in self.database.execute(BEST_SECTIONS, [any_term]):
@@ -133,7 +133,7 @@ def around(document: Document, best: list[int]) -> list[int]:
 
 def vocabulary_of(pages: list[Page]) -> set[str]:
     opening = " ".join(page.text for page in pages)[:50_000]  # enough, and quick
-    return set(terms(opening))
+    return set(count_terms(opening))
 
 
 def is_near_copy(one: set[str], other: set[str]) -> bool:

@@ -15,7 +15,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from ...support.pages import PAGE_LIMIT
-from ...support.text import terms
+from ...support.text import count_terms
 from . import formats, pdf
 from .files import read_bytes
 from .messages import Chunk, Ending, Section
@@ -97,7 +97,7 @@ def section(path: Path, number: int, text: str) -> Section:
     name = normalize("NFC", path.stem)
     chunks = []
     for piece in cut(text, CHUNK):
-        words = " ".join(terms(f"{name} {piece}").elements())
+        words = " ".join(count_terms(f"{name} {piece}").elements())
         chunks.append(Chunk(terms=words, is_index=is_index(piece)))
     return Section(number=number, text=text, chunks=chunks)
 
