@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .failures import Failure
-from .research import plan, research
+from .research import research
 from .shapes import Branch, Report
 from .support.brief import Brief
 from .support.openai import openai_chat
@@ -29,7 +29,6 @@ def prepare(brief: Brief, journal: Path | None, progress: Progress = be_silent) 
     # These are the seams: plain functions that an extension may replace or wrap.
     run.chat = partial(openai_chat, run)
     run.sources = {"web": partial(search_web, run)}
-    run.plan = partial(plan, run)
     run.explore = partial(research, run)
     run.write = partial(write, run)
     if brief.use:

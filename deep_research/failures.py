@@ -6,7 +6,7 @@ class Failure(Exception):
 
 
 class TryAgain(Failure):
-    """The service wants us to wait, or the request has been put right."""
+    """The service is busy or rate-limited, so it is given more tries."""
 
 
 class GiveUp(Failure):

@@ -22,16 +22,21 @@ def select(
     pages: list[Page], query: Query, budget: float, seen: set[str]
 ) -> list[Passage]:
     """The passages worth reading, best first. `seen` has the texts read before."""
-    passages = [passage for page in pages for passage in split(page, PASSAGE_BYTES)]
+    passages_of = {page.url: split(page, PASSAGE_BYTES) for page in pages}
+    passages = [passage for url in passages_of for passage in passages_of[url]]
     ranked = rank(passages, query)
-
-    # Most of the budget goes to unread passages. But an earlier reading had another
-    # goal, so the very best are read even if seen, provided they match the query.
     very_best = fit(ranked, budget / 3, text=text_of)
-    matching = [passage for passage in very_best if matches(passage, query)]
-    unread = [passage for passage in ranked if passage.text not in seen]
 
-    wanted = with_context(matching + unread, passages)
+    def is_worth_reading(passage: Passage) -> bool:
+        if passage.text not in seen:
+            return True
+        # It was read before, but with another goal. If it suits this one, read again.
+        return passage in very_best and matches(passage, query)
+
+    wanted = []
+    for passage in ranked:
+        if is_worth_reading(passage):
+            wanted += with_context(passage, passages_of[passage.url])
     return fit(without_repeats(wanted), budget, text=text_of)
 
 
@@ -40,16 +45,12 @@ def matches(passage: Passage, query: Query) -> bool:
     return any(term in passage_terms for term in count_terms(query.query))
 
 
-def with_context(wanted: list[Passage], passages: list[Passage]) -> list[Passage]:
-    """Before each passage put its page's opening and, in a table, the header row."""
-    by_place = {(passage.url, passage.position): passage for passage in passages}
-    result = []
-    for passage in wanted:
-        result.append(by_place[passage.url, 0])
-        if passage.header_position is not None:
-            result.append(by_place[passage.url, passage.header_position])
-        result.append(passage)
-    return result
+def with_context(passage: Passage, whole_page: list[Passage]) -> list[Passage]:
+    """A page's opening says what it is, and a table's header what its cells mean."""
+    opening = whole_page[0]
+    if passage.header_position is None:
+        return [opening, passage]
+    return [opening, whole_page[passage.header_position], passage]
 
 
 def without_repeats(passages: list[Passage]) -> list[Passage]:

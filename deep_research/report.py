@@ -7,7 +7,7 @@ which keeps the formatting, or `plain()`, which keeps none.
 from .shapes import Draft, Learning, Report
 from .support.front_matter import fixed_words, front_matter
 from .support.links import deep_link, site
-from .support.markdown import cite, cited_labels, plain, tame
+from .support.markdown import cite, cited_labels, link, plain, tame
 from .support.run import Run
 
 
@@ -15,9 +15,9 @@ def compose(run: Run, draft: Draft, learnings: list[Learning]) -> Report:
     cited = cited_in(draft)
     appendix = appendix_for(draft, cited, learnings)
     pages = group_by_page(cited + appendix)
-    sources = [learning for page in pages for learning in page]
+    numbered = [learning for page in pages for learning in page]
     # The reader sees these numbers in place of the writer's labels.
-    number_of = {learning: number for number, learning in enumerate(sources, start=1)}
+    number_of = {learning: number for number, learning in enumerate(numbered, start=1)}
 
     words = fixed_words(run)  # "Sources" and so on, in the report's language
     blocks = [front_matter(run, draft), tame(draft.body, draft.shown, number_of)]
@@ -37,7 +37,7 @@ def compose(run: Run, draft: Draft, learnings: list[Learning]) -> Report:
     return Report(
         markdown="\n\n".join(block for block in blocks if block) + "\n",
         answer=draft.title,
-        learnings=sources + not_in_report,
+        learnings=numbered + not_in_report,
         usage=run.usage,
         missing=run.missing,
         found=draft.found,
@@ -70,7 +70,7 @@ def group_by_page(learnings: list[Learning]) -> list[list[Learning]]:
 def source_entry(learnings: list[Learning], number_of: dict[Learning, int]) -> str:
     """One page's title, site and date, with its numbered quotes below."""
     first = learnings[0]
-    title_link = f"[{plain(first.title)}][{number_of[first]}]"  # to its first quote
+    title_link = link(plain(first.title), to=number_of[first])
     heading = f"**{title_link}**"
     for detail in (site(first.url), first.date):
         if detail:

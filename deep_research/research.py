@@ -28,7 +28,7 @@ async def research(
     """Return all that is learnt below `parent`, which is empty at the root."""
     queries = parent.follow_ups
     if not queries:  # at the root, or if the last reading proposed none
-        queries = await run.plan(breadth, parent)  # plan() below, with `run` filled in
+        queries = await plan(run, breadth, parent)
     next_breadth = math.ceil(breadth / 2)
     follow_up_count = follow_ups_to_ask_for(run, next_breadth, depth)
 
@@ -51,7 +51,9 @@ def follow_ups_to_ask_for(run: Run, next_breadth: int, depth: int) -> int:
     if depth == 1:
         return 0  # there is no next level
     if len(run.sources) > 1:
-        return 0  # a reading sees only its own source, so the next level will plan
+        # One reading sees only one source. Given no follow-ups, `research()` calls
+        # `plan()`, which sees what all the sources gave.
+        return 0
     return next_breadth
 
 
@@ -138,7 +140,8 @@ async def read(
 
 def background(run: Run, parent: Branch, budget: float) -> dict[str, str]:
     """Where the research stands, for a prompt. Each list is cut to `budget` tokens."""
-    learnings = [*parent.learnings, *run.journal.learnings]  # this branch's first
+    # This branch's learnings lead the list, so that they survive the cut.
+    learnings = [*parent.learnings, *run.journal.learnings]
     claims = unique(f"- {learning.claim}" for learning in learnings)
     tried = [f"- {query}" for query in run.journal.queries]
     return {

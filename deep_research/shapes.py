@@ -43,7 +43,9 @@ class Search(BaseModel):
 
 
 class Note(Reply):
-    quote: Text = ""  # first, so that the claim is written from the quote
+    """The model writes fields in order, so it picks a quote before it makes a claim."""
+
+    quote: Text = ""
     claim: Text = ""
 
 
@@ -97,7 +99,7 @@ class Report(NamedTuple):
 
     markdown: str
     answer: str  # the bare answer, or a report's headline
-    learnings: list[Learning]  # the sources, in order; then those the writer left out
+    learnings: list[Learning]  # those cited as [1], [2]… and then the rest
     usage: dict[str, int]
     missing: dict[str, str]  # the steps that failed, and why
     found: bool | None = None  # in answer mode: did the evidence give an answer?

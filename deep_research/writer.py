@@ -15,10 +15,13 @@ from .support.tokens import fit
 
 async def write(run: Run, learnings: list[Learning]) -> Report:
     learnings = without_copies(learnings)
-    writer = draft_answer if run.brief.mode == "answer" else draft_report
+    if run.brief.mode == "answer":
+        do_draft = partial(draft_answer, run, learnings)
+    else:
+        do_draft = partial(draft_report, run, learnings)
     # `run.attempt` is `run.step` without the journal, so a resumed run writes afresh.
-    # `writing` picks the writer's model, and lifts the caps on time and tokens.
-    draft = await run.attempt("write", partial(writer, run, learnings), writing=True)
+    # With `writing=True` it uses WRITER_MODEL, and ignores the caps on time and tokens.
+    draft = await run.attempt("write", do_draft, writing=True)
     if draft is None:  # the learnings are paid for, so they are listed all the same
         draft = Draft(title="", body="", shown={})
     return compose(run, draft, learnings)
@@ -57,10 +60,11 @@ def without_copies(learnings: list[Learning]) -> list[Learning]:
 
 
 def choose(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
-    """Number the learnings that fit in a prompt, keeping their order."""
-    # If not all fit, every search's first learning goes before any search's second.
-    by_priority = run.journal.round_robin(learnings)
-    fitting = set(fit(by_priority, run.room(), text=describe))
+    """Number as many learnings as fit in a prompt."""
+    # Take one from each search in turn, so that no search is crowded out.
+    in_turns = run.journal.round_robin(learnings)
+    fitting = set(fit(in_turns, run.room(), text=describe))
+    # The writer gets them in their first order, which keeps each topic together.
     shown = [learning for learning in learnings if learning in fitting]
     return dict(enumerate(shown, start=1))
 

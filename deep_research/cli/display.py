@@ -74,6 +74,7 @@ class Display:
     def paused(self) -> Iterator[None]:
         self.stop()
         yield
+        self.bar.reset(self.task)  # the time that it shows is the research's
         self.resume()
 
     def render(self) -> RenderableType:

@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from pydantic import BaseModel
+
 from ..failures import Failure
 from ..model import ask
-from ..shapes import Branch, Query
+from ..shapes import Plan
 from ..support.journal import FIRST_PLAN
 from ..support.run import Run
 from ..support.schema import Reply, Text, explain
@@ -75,29 +77,25 @@ def interview(run: Run, display: Display) -> None:
 
 
 def show_plan(run: Run, display: Display, may_correct: bool) -> None:
-    """Wrap `run.plan`, so that the first searches are seen before they are paid for."""
-    plan = run.plan
+    """Have the first searches seen before they are paid for."""
 
-    async def plan_and_show(count: int, parent: Branch) -> list[Query]:
-        is_first = not parent.query and FIRST_PLAN not in run.journal.lines
-        queries = await plan(count, parent)
-        if not (is_first and queries):
-            return queries
-        lines = [f"{number}. {it.query}" for number, it in enumerate(queries, start=1)]
+    def accept(key: str, plan: BaseModel) -> bool:
+        if not (key == FIRST_PLAN and isinstance(plan, Plan) and plan.queries):
+            return True
+        numbered = enumerate(plan.queries, start=1)
+        lines = [f"{number}. {query.query}" for number, query in numbered]
         for line in lines:
             run.tell("planned", line)
         correction = ask_for_correction(run, display, lines) if may_correct else ""
-        if not correction:
-            return queries
-        run.brief.details += (
-            f"\nThese searches were proposed: {'; '.join(lines)}"
-            f"\nThe client replied: {correction}"
-        )
-        run.journal.save_brief(run.masked_brief())
-        run.journal.forget(FIRST_PLAN)
-        return await plan_and_show(count, parent)
+        if correction:
+            run.brief.details += (
+                f"\nThese searches were proposed: {'; '.join(lines)}"
+                f"\nThe client replied: {correction}"
+            )
+            run.journal.save_brief(run.masked_brief())
+        return not correction
 
-    run.plan = plan_and_show
+    run.accept = accept
 
 
 def ask_for_correction(run: Run, display: Display, plan: list[str]) -> str:

@@ -88,6 +88,11 @@ def cite(number: int) -> str:
     return f"[[{number}]]"
 
 
+def link(text: str, to: int) -> str:
+    """A link to the address that is defined for a citation's number."""
+    return f"[{text}][{to}]"
+
+
 def tame(draft: str, shown: dict[int, Learning], number_of: dict[Learning, int]) -> str:
     """Keep headings, lists, tables, emphasis, code and formulas; cite the labels."""
     citation = citation_pattern(draft)

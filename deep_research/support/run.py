@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from ..failures import Failure, GiveUp
-from ..shapes import Branch, Learning, Page, Query, Report
+from ..shapes import Branch, Learning, Page, Report
 from .brief import Brief, tree_size
 from .habits import Trial
 from .journal import Journal
@@ -64,7 +64,6 @@ class Run:
     # The seams. `prepare()` fills in those that have no default.
     chat: Callable[[dict[str, Any]], Awaitable[Any]]
     sources: dict[str, Source]
-    plan: Callable[[int, Branch], Awaitable[list[Query]]]
     explore: Callable[[int, int, Branch], Awaitable[list[Learning]]]
     write: Callable[[list[Learning]], Awaitable[Report]]
     mask: Callable[[str], str] = str  # hides secrets in text that enters or leaves
@@ -78,6 +77,8 @@ class Run:
         self.prompts = dict(PROMPTS)
         self.search_options: dict[str, Any] = {}  # added to each Firecrawl search
         self.report_folder = Path()  # where links to local files start from
+        # The command line sets these two, to have a plan approved and to show writing.
+        self.accept: Callable[[str, BaseModel], bool] = lambda key, result: True
         self.show_draft: Callable[[str], None] | None = None
 
         self.slots = {"model": asyncio.Semaphore(MODEL_CONCURRENCY)}
@@ -110,7 +111,13 @@ class Run:
             self.usage["dropped"] += len(self.journal.lines[key].dropped)
             return result
 
-        return self.journal.find(key, shape) or await self.attempt(key, work_and_record)
+        if key in self.journal.lines:
+            return self.journal.find(key, shape)
+        while True:
+            result = await self.attempt(key, work_and_record)
+            if result is None or self.accept(key, result):
+                return result
+            self.journal.forget(key)
 
     async def attempt(
         self, key: str, work: Work[Result], writing: bool = False
