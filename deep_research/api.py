@@ -26,7 +26,8 @@ async def deep_research(
 def prepare(brief: Brief, journal: Path | None, progress: Progress = be_silent) -> Run:
     """All that can be refused is refused here, before anything is spent."""
     run = Run(brief, journal, progress)
-    # These are the seams: plain functions that an extension may replace or wrap.
+    # The run calls these four through its attributes, so that an extension can
+    # replace or wrap them. Each already has `run` as its first argument.
     run.chat = partial(openai_chat, run)
     run.sources = {"web": partial(search_web, run)}
     run.explore = partial(research, run)
@@ -43,7 +44,7 @@ async def complete(run: Run) -> Report:
     run.begin()
     earlier = run.journal.inherited()  # empty unless this follows up another run
     root = Branch(learnings=earlier)
-    learnt = await run.explore(run.brief.breadth, run.brief.depth, root)
+    learnt = await run.explore(run.brief.breadth, run.brief.depth, root)  # research()
     learnings = learnt + earlier
     if not learnings:
         raise Failure(why_no_evidence(run))

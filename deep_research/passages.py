@@ -7,7 +7,7 @@ from .shapes import Page, Passage, Query
 from .support.pages import GAP, split
 from .support.run import Run
 from .support.text import count_terms
-from .support.tokens import fit
+from .support.tokens import how_many_fit
 
 READING_TOKENS = 17_000
 PASSAGE_BYTES = 800
@@ -19,30 +19,32 @@ def reading_budget(run: Run) -> float:
 
 
 def select(
-    pages: list[Page], query: Query, budget: float, seen: set[str]
+    pages: list[Page], query: Query, budget: float, seen_texts: set[str]
 ) -> list[Passage]:
-    """The passages worth reading, best first. `seen` has the texts read before."""
+    """The passages worth reading, best first, up to `budget` tokens."""
     passages_of = {page.url: split(page, PASSAGE_BYTES) for page in pages}
     passages = [passage for url in passages_of for passage in passages_of[url]]
     ranked = rank(passages, query)
-    very_best = fit(ranked, budget / 3, text=text_of)
-
-    def is_worth_reading(passage: Passage) -> bool:
-        if passage.text not in seen:
-            return True
-        # It was read before, but with another goal. If it suits this one, read again.
-        return passage in very_best and matches(passage, query)
+    second_look = worth_a_second_look(ranked, query, budget / 3)
 
     wanted = []
     for passage in ranked:
-        if is_worth_reading(passage):
+        if passage.text not in seen_texts or passage in second_look:
             wanted += with_context(passage, passages_of[passage.url])
-    return fit(without_repeats(wanted), budget, text=text_of)
+    return first_that_fit(without_repeats(wanted), budget)
 
 
-def matches(passage: Passage, query: Query) -> bool:
-    passage_terms = count_terms(passage.text)
-    return any(term in passage_terms for term in count_terms(query.query))
+def worth_a_second_look(
+    ranked: list[Passage], query: Query, budget: float
+) -> list[Passage]:
+    """The best matches. They are read even if another search has had them read."""
+    query_terms = set(count_terms(query.query))
+    matches = []
+    for passage in first_that_fit(ranked, budget):
+        # Bonuses alone can rank a passage high, so check that it really matches.
+        if any(term in query_terms for term in count_terms(passage.text)):
+            matches.append(passage)
+    return matches
 
 
 def with_context(passage: Passage, whole_page: list[Passage]) -> list[Passage]:
@@ -62,11 +64,10 @@ def without_repeats(passages: list[Passage]) -> list[Passage]:
     return list(by_text.values())
 
 
-def assemble(passages: list[Passage], budget: float) -> list[Page]:
+def assemble(passages: list[Passage]) -> list[Page]:
     """Put passages back into their pages."""
-    # The budget shrinks if the model finds a prompt too long, so it is applied again.
     by_url: dict[str, list[Passage]] = defaultdict(list)
-    for passage in fit(passages, budget, text=text_of):
+    for passage in passages:
         by_url[passage.url].append(passage)
     return [join(same_page) for same_page in by_url.values()]
 
@@ -84,5 +85,6 @@ def join(passages: list[Passage]) -> Page:
     return Page(url=first.url, title=first.title, date=first.date, text=text)
 
 
-def text_of(passage: Passage) -> str:
-    return passage.text
+def first_that_fit(passages: list[Passage], budget: float) -> list[Passage]:
+    count = how_many_fit([passage.text for passage in passages], budget)
+    return passages[:count]

@@ -8,7 +8,7 @@ import re
 
 from .shapes import Learning, Note, Page
 from .support.pages import without_markup
-from .support.text import Span, numbers, occurrences, whole_sentences
+from .support.text import Span, numbers, occurrences, widen_to_sentences
 
 ELLIPSIS = re.compile(r"…|\.\.\.")
 SHORTEST_QUOTE = 15  # bytes; less than three short words proves nothing
@@ -57,15 +57,16 @@ def locate(excerpts: list[str], text: str) -> list[Span]:
 
 def quote_in_full(spans: list[Span], text: str) -> str:
     """Show whole sentences, and the words of a short gap, so no "not" is hidden."""
-    sentences = sorted(whole_sentences(span, text) for span in spans)
-    stretches = [sentences[0]]
-    for sentence in sentences[1:]:
+    wider_spans = [widen_to_sentences(span, text) for span in spans]
+    wider_spans.sort(key=lambda span: span.start)
+    stretches = [wider_spans[0]]
+    for span in wider_spans[1:]:
         last = stretches[-1]
-        if sentence.start - last.end <= SHORT_GAP:
+        if span.start - last.end <= SHORT_GAP:
             # They overlap or nearly meet, so show them as one stretch.
-            stretches[-1] = Span(last.start, max(last.end, sentence.end))
+            stretches[-1] = Span(last.start, max(last.end, span.end))
         else:
-            stretches.append(sentence)
+            stretches.append(span)
     return " […] ".join(without_markup(text[start:end]) for start, end in stretches)
 
 

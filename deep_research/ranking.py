@@ -25,7 +25,7 @@ def rank(passages: list[Passage], query: Query) -> list[Passage]:
         after = scores[index + 1] if index + 1 < len(scores) else 0
         neighbours = 0.3 * (before + after)
         same_page = 0.4 * best_on_page[passage.url]
-        near_top = 3 / (1 + passage.position / 5)  # 3 at the top, half that 5 down
+        near_top = 3 / (1 + passage.position / 5)  # 3 at the top, then fading
         return scores[index] + neighbours + same_page + near_top
 
     order = sorted(range(len(passages)), key=score_with_bonuses, reverse=True)

@@ -14,20 +14,20 @@ from .support.run import Run
 def compose(run: Run, draft: Draft, learnings: list[Learning]) -> Report:
     cited = cited_in(draft)
     appendix = appendix_for(draft, cited, learnings)
-    pages = group_by_page(cited + appendix)
-    numbered = [learning for page in pages for learning in page]
+    groups = group_by_page(cited + appendix)
+    numbered = [learning for group in groups for learning in group]
     # The reader sees these numbers in place of the writer's labels.
     number_of = {learning: number for number, learning in enumerate(numbered, start=1)}
 
     words = fixed_words(run)  # "Sources" and so on, in the report's language
-    blocks = [front_matter(run, draft), tame(draft.body, draft.shown, number_of)]
+    blocks = [front_matter(run, draft), cited_body(draft, number_of)]
     if appendix:
         blocks.append(f"## {words['findings']}")
         for learning in appendix:
             blocks.append(f"- {plain(learning.claim)} {cite(number_of[learning])}")
     blocks.append(f"## {words['sources']}")
-    for page in pages:
-        blocks.append(source_entry(page, number_of))
+    for group in groups:
+        blocks.append(source_entry(group, number_of))
     # Markdown's link definitions give each number its address. They are not shown.
     for learning, number in number_of.items():
         blocks.append(f"[{number}]: {deep_link(learning, run.report_folder)}")
@@ -47,7 +47,16 @@ def compose(run: Run, draft: Draft, learnings: list[Learning]) -> Report:
 def cited_in(draft: Draft) -> list[Learning]:
     """In the order that a reader meets them. A label that is made up cites nothing."""
     labels = cited_labels(draft.body)
-    return [draft.shown[label] for label in labels if label in draft.shown]
+    return [draft.by_label[label] for label in labels if label in draft.by_label]
+
+
+def cited_body(draft: Draft, number_of: dict[Learning, int]) -> str:
+    """The draft made safe, with each label replaced by a citation."""
+    citations = {}
+    for label, learning in draft.by_label.items():
+        if learning in number_of:
+            citations[label] = cite(number_of[learning])
+    return tame(draft.body, citations)
 
 
 def appendix_for(
@@ -56,15 +65,15 @@ def appendix_for(
     """The learnings to list after the draft, because no writer weighed them."""
     if not cited:  # the writer failed
         return learnings
-    shown_to_writer = set(draft.shown.values())
+    shown_to_writer = set(draft.by_label.values())
     return [learning for learning in learnings if learning not in shown_to_writer]
 
 
 def group_by_page(learnings: list[Learning]) -> list[list[Learning]]:
-    pages: dict[tuple[str, str], list[Learning]] = {}
+    groups: dict[tuple[str, str], list[Learning]] = {}
     for learning in learnings:
-        pages.setdefault((learning.url, learning.title), []).append(learning)
-    return list(pages.values())
+        groups.setdefault((learning.url, learning.title), []).append(learning)
+    return list(groups.values())
 
 
 def source_entry(learnings: list[Learning], number_of: dict[Learning, int]) -> str:

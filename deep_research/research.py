@@ -12,14 +12,14 @@ import math
 from functools import partial
 
 from .model import ask
-from .passages import assemble, reading_budget, select
+from .passages import assemble, first_that_fit, reading_budget, select
 from .quotes import check_note
 from .shapes import Branch, Learning, Notes, Passage, Plan, Query, Reading, Search
 from .support.pages import format_pages
 from .support.run import Run
 from .support.tasks import side_by_side
 from .support.text import unique
-from .support.tokens import fit
+from .support.tokens import lines_that_fit
 
 
 async def research(
@@ -40,7 +40,8 @@ async def research(
             return reading.learnings
         known = reading.learnings + parent.learnings
         branch = Branch(query=query.query, learnings=known, follow_ups=reading.queries)
-        return reading.learnings + await research(run, next_breadth, depth - 1, branch)
+        learnt_below = await research(run, next_breadth, depth - 1, branch)
+        return reading.learnings + learnt_below
 
     branches = await side_by_side(follow(query) for query in queries)
     return [learning for learnings in branches for learning in learnings]
@@ -63,7 +64,7 @@ async def plan(run: Run, count: int, parent: Branch) -> list[Query]:
     async def ask_planner() -> Plan:
         fields = background(run, parent, budget=reading_budget(run) / 2)
         reply = await ask(run, "plan", Plan, count=count, **fields)
-        reply.queries = run.journal.new_queries(reply.queries)[:count]
+        reply.queries = run.journal.without_tried(reply.queries)[:count]
         return reply
 
     planned = await run.step(f"plan {parent.query}", Plan, ask_planner)
@@ -109,7 +110,8 @@ async def visit(
 
 async def search(run: Run, source: str, query: Query) -> Search:
     pages = await run.search(source, query.query)
-    passages = select(pages, query, reading_budget(run), seen=run.journal.passages)
+    seen_texts = run.journal.passage_texts
+    passages = select(pages, query, reading_budget(run), seen_texts)
     return Search(passages=passages)
 
 
@@ -121,13 +123,15 @@ async def read(
     parent: Branch,
 ) -> Reading:
     """One model call gives both the notes and the follow-ups."""
-    budget = reading_budget(run)
-    pages = assemble(passages, budget)
+    budget = reading_budget(
+        run
+    )  # if a try finds the prompt too long, the next has less
+    pages = assemble(first_that_fit(passages, budget))
     fields = background(run, parent, budget=budget / 10)
     fields.update(query=query.query, goal=query.goal, pages=format_pages(pages))
     notes = await ask(run, "read", Notes, count=follow_up_count, **fields)
 
-    follow_ups = run.journal.new_queries(notes.follow_ups)
+    follow_ups = run.journal.without_tried(notes.follow_ups)
     reading = Reading(queries=follow_ups[:follow_up_count])
     for note in notes.learnings:
         learning = check_note(note, pages)
@@ -145,7 +149,7 @@ def background(run: Run, parent: Branch, budget: float) -> dict[str, str]:
     claims = unique(f"- {learning.claim}" for learning in learnings)
     tried = [f"- {query}" for query in run.journal.queries]
     return {
-        "known": "\n".join(fit(claims, budget)),
-        "tried": "\n".join(fit(tried, budget)),
+        "known": lines_that_fit(claims, budget),
+        "tried": lines_that_fit(tried, budget),
         "where": ", ".join(run.sources),
     }

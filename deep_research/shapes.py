@@ -86,11 +86,11 @@ class Answer(Reply):
 
 
 class Draft(NamedTuple):
-    """What the writer wrote, with its citations still as labels."""
+    """What the writer wrote. It was given learnings labelled [L1], [L2]… to cite."""
 
     title: str
     body: str
-    shown: dict[int, Learning]  # by label: [L3] cites shown[3]
+    by_label: dict[int, Learning]  # those learnings: [L3] is by_label[3]
     found: bool | None = None
 
 

@@ -10,7 +10,7 @@ from .support.links import site
 from .support.markdown import split_headline
 from .support.run import Run
 from .support.text import sentence_keys
-from .support.tokens import fit
+from .support.tokens import how_many_fit
 
 
 async def write(run: Run, learnings: list[Learning]) -> Report:
@@ -23,27 +23,29 @@ async def write(run: Run, learnings: list[Learning]) -> Report:
     # With `writing=True` it uses WRITER_MODEL, and ignores the caps on time and tokens.
     draft = await run.attempt("write", do_draft, writing=True)
     if draft is None:  # the learnings are paid for, so they are listed all the same
-        draft = Draft(title="", body="", shown={})
+        draft = Draft(title="", body="", by_label={})
     return compose(run, draft, learnings)
 
 
 async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
-    shown = choose(run, learnings)
+    by_label = give_labels(run, learnings)
     # A small model misremembers, so its prompt forbids facts of its own.
     prompt = "no-knowledge" if run.settings.model_is_small() else "knowledge"
     knowledge = fill(run, prompt)
-    text = await ask_text(run, "write", learnings=listing(shown), knowledge=knowledge)
+    text = await ask_text(
+        run, "write", learnings=listing(by_label), knowledge=knowledge
+    )
     title, body = split_headline(text)
-    return Draft(title=title, body=body, shown=shown)
+    return Draft(title=title, body=body, by_label=by_label)
 
 
 async def draft_answer(run: Run, learnings: list[Learning]) -> Draft:
-    shown = choose(run, learnings)
-    reply = await ask(run, "answer", Answer, learnings=listing(shown))
+    by_label = give_labels(run, learnings)
+    reply = await ask(run, "answer", Answer, learnings=listing(by_label))
     if not reply.answer:
         raise Failure("the answer was empty")
     return Draft(
-        title=reply.answer, body=reply.conclusion, shown=shown, found=reply.found
+        title=reply.answer, body=reply.conclusion, by_label=by_label, found=reply.found
     )
 
 
@@ -53,24 +55,26 @@ def without_copies(learnings: list[Learning]) -> list[Learning]:
     originals = []
     for learning in learnings:
         sentences = sentence_keys(learning.quote)
-        if not sentences.issubset(seen):
+        new_sentences = sentences - seen
+        if new_sentences:
             originals.append(learning)
         seen.update(sentences)
     return originals
 
 
-def choose(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
-    """Number as many learnings as fit in a prompt."""
-    # Take one from each search in turn, so that no search is crowded out.
-    in_turns = run.journal.round_robin(learnings)
-    fitting = set(fit(in_turns, run.room(), text=describe))
-    # The writer gets them in their first order, which keeps each topic together.
-    shown = [learning for learning in learnings if learning in fitting]
-    return dict(enumerate(shown, start=1))
+def give_labels(run: Run, learnings: list[Learning]) -> dict[int, Learning]:
+    """Label the learnings for the writer: all of them, or as many as fit a prompt."""
+    descriptions = [describe(learning) for learning in learnings]
+    if how_many_fit(descriptions, run.room()) < len(learnings):
+        # Take one from each search in turn, so that no search is crowded out.
+        in_turns = run.journal.round_robin(learnings)
+        descriptions = [describe(learning) for learning in in_turns]
+        learnings = in_turns[: how_many_fit(descriptions, run.room())]
+    return dict(enumerate(learnings, start=1))
 
 
-def listing(shown: dict[int, Learning]) -> str:
-    lines = [f"[L{number}] {describe(learning)}" for number, learning in shown.items()]
+def listing(by_label: dict[int, Learning]) -> str:
+    lines = [f"[L{label}] {describe(by_label[label])}" for label in by_label]
     return "\n".join(lines)
 
 

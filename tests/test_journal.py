@@ -141,7 +141,7 @@ def test_an_interrupted_run_is_finished_without_paying_twice(live, mock, how, co
         process.send_signal(how)
         _, err = process.communicate(timeout=60)
     assert process.returncode == code and "Traceback" not in err
-    assert code < 0 or err.endswith("deep-research --resume report.jsonl\n")
+    assert code < 0 or err.endswith("research --resume report.jsonl\n")
     out, _ = mock.cli("--resume", "report.jsonl")
     assert len(set(re.findall(r"Fact \d+", out))) == 12
     assert len(mock.of("search")) == len(mock.of("read")) == 2

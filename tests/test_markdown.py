@@ -14,7 +14,7 @@ from deep_research.report import compose
 from deep_research.shapes import Draft, Learning
 from deep_research.support.markdown import plain, split_headline, tame
 
-SAME = {number: number for number in range(1, 7)}
+LINKS = {number: f"[[{number}]]" for number in range(1, 7)}
 HARMLESS = "p h1 h2 h3 h4 h5 h6 ul ol li em strong del s code pre blockquote hr br a"
 TAGS = {*HARMLESS.split(), "table", "thead", "tbody", "tr", "th", "td"}
 
@@ -40,13 +40,11 @@ def markdown_it(markdown):
     ],
 )
 def test_code_formulas_and_structure_stay_intact(markdown):
-    assert tame(markdown, SAME, SAME) == markdown
+    assert tame(markdown, LINKS) == markdown
 
 
 def test_a_formula_that_markdown_would_spoil_is_fenced_off():
-    assert (
-        tame(r"$a*b<c*d[1]$ and \(\{x\}\)", {}, {}) == r"$`a*b<c*d[1]`$ and $`\{x\}`$"
-    )
+    assert tame(r"$a*b<c*d[1]$ and \(\{x\}\)", {}) == r"$`a*b<c*d[1]`$ and $`\{x\}`$"
 
 
 @pytest.mark.parametrize(
@@ -67,16 +65,13 @@ def test_a_formula_that_markdown_would_spoil_is_fenced_off():
 )
 def test_a_label_is_cited_in_any_brackets_or_grouping(citation, numbers):
     assert (
-        tame(f"So {citation}.", SAME, SAME)
-        == f"So {''.join(f'[[{n}]]' for n in numbers)}."
+        tame(f"So {citation}.", LINKS) == f"So {''.join(f'[[{n}]]' for n in numbers)}."
     )
 
 
 def test_other_brackets_are_not_citations():
     text = "Smith [2024], [0, 1], argv[1], the (L2) cache and [L3, p. 4]"
-    html = github(
-        tame(f"{text} [L1] [L99]", SAME, SAME) + "\n\n[1]: /1\n[2]: /2\n[4]: /4"
-    )
+    html = github(tame(f"{text} [L1] [L99]", LINKS) + "\n\n[1]: /1\n[2]: /2\n[4]: /4")
     assert html == f'<p>{text} [<a href="/1">1</a>] [?]</p>\n'
 
 

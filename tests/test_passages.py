@@ -25,7 +25,7 @@ def page(text, url="https://a.org"):
 def shown(text, query, budget=1000, seen=()):
     chosen = select([page(text)], Query(query=query), budget, set(seen))
     assert sum(count_tokens(passage.text) for passage in chosen) <= budget
-    return "".join(it.text for it in assemble(chosen, budget))
+    return "".join(it.text for it in assemble(chosen))
 
 
 @pytest.mark.parametrize(

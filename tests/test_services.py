@@ -229,6 +229,21 @@ def test_a_network_fault_in_a_hook_is_retried(mock):
     assert mock.waits == [1, 2]
 
 
+def test_a_missing_page_in_a_users_own_source_costs_only_that_search(mock):
+    run = mock.new_run(breadth=2, depth=1)
+    web = run.sources["web"]
+    gone = [httpx.Response(404, request=httpx.Request("GET", "https://a.org"))]
+
+    async def mine(query):
+        if gone:
+            gone.pop().raise_for_status()
+        return await web(query)
+
+    run.sources["web"] = mine
+    report = asyncio.run(complete(run))
+    assert list(report.missing.values()) == ["web: HTTP 404."] and report.learnings
+
+
 @pytest.mark.parametrize(
     "mistake", ["reply.choices", "int('x')", "open('gone')", "None"]
 )
@@ -244,7 +259,7 @@ def setup(run, argument):
     save("hook.py", hook)
     _, err = mock.cli(*SMALL, "--use", "hook.py", code=1)
     assert "Traceback" in err and "KEY" not in err and len(mock.of("read")) == 1
-    assert err.endswith("deep-research --resume report.jsonl --use=hook.py\n")
+    assert err.endswith("research --resume report.jsonl --use=hook.py\n")
 
 
 def test_a_bug_in_one_branch_stops_the_others_in_a_loop_that_goes_on(mock):

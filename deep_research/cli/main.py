@@ -1,8 +1,11 @@
 """From the arguments to the exit code."""
 
 import asyncio
+import os
 import shlex
+import shutil
 import signal
+import sys
 import traceback
 from argparse import Namespace
 from contextlib import suppress
@@ -126,7 +129,13 @@ def research(run: Run, journal: Path, options: Namespace, display: Display) -> i
 
 
 def resume_command(run: Run, journal: Path, options: Namespace) -> str:
-    words = ["deep-research", "--resume", str(journal)]
+    if "UV_RUN_RECURSION_DEPTH" in os.environ:
+        words = ["uv", "run", "deep-research"]
+    elif shutil.which("deep-research"):
+        words = ["deep-research"]
+    else:
+        words = [sys.executable, "-m", "deep_research"]
+    words += ["--resume", str(journal)]
     words += [f"--use={use}" for use in run.brief.use]
     if options.output:
         words += ["-o", str(options.output)]

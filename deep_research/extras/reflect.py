@@ -7,7 +7,7 @@ from ..research import background, research
 from ..shapes import Branch, Learning, Plan, Query
 from ..support.run import Run
 from ..support.schema import Reply, Text
-from ..writer import choose, listing
+from ..writer import give_labels, listing
 
 
 class Review(Reply):
@@ -44,8 +44,8 @@ def setup(run: Run, argument: str) -> None:
 
 async def review(run: Run, learnings: list[Learning], count: int) -> Plan:
     fields = background(run, Branch(), budget=run.room() / 10)
-    fields["learnings"] = listing(choose(run, learnings))
+    fields["learnings"] = listing(give_labels(run, learnings))
     reply = await ask(run, "reflect", Review, count=count, **fields)
     for gap in reply.gaps:
         run.tell("gap", f"Open: {gap}")
-    return Plan(queries=run.journal.new_queries(reply.queries)[:count])
+    return Plan(queries=run.journal.without_tried(reply.queries)[:count])

@@ -7,7 +7,16 @@ from typing import Any
 from ..shapes import Page
 from .links import on_sites
 from .proxies import is_loopback
-from .replies import Barred, Refused, Rejected, classify, error_inside, json_object
+from .replies import (
+    Barred,
+    Fault,
+    Refused,
+    Rejected,
+    classify,
+    diagnose,
+    error_inside,
+    json_object,
+)
 from .run import Run
 
 LONGEST_QUERY = 500  # characters
@@ -16,6 +25,12 @@ SCRAPE = {
     "formats": ["markdown"],
     "parsers": [{"type": "pdf", "maxPages": PDF_PAGES}],
     "timeout": 25_000,  # ms; a search waits for its slowest page, else five minutes
+}
+SETTINGS = {
+    "key": "FIRECRAWL_API_KEY",
+    "account": "the account behind FIRECRAWL_API_KEY",
+    "address": "FIRECRAWL_BASE_URL",
+    "name": "FIRECRAWL_BASE_URL",
 }
 ISO_TIME = re.compile(r"(?<=\d)[T ]\d\d:.*")  # the rest of 2014-03-02T09:00:00Z
 
@@ -55,6 +70,18 @@ def domains_as_operators(body: dict[str, Any]) -> dict[str, Any]:
 
 
 async def post(run: Run, path: str, body: dict[str, Any]) -> dict[str, Any]:
+    """The settings are named here, since a source called "web" need not be ours."""
+    try:
+        return await request(run, path, body)
+    except Exception as error:
+        fault = diagnose(error)
+        if not isinstance(fault, Fault):
+            raise
+        fault.setting = SETTINGS.get(fault.blame, "")
+        raise fault from None
+
+
+async def request(run: Run, path: str, body: dict[str, Any]) -> dict[str, Any]:
     """Plain JSON, since the SDK's `search()` loses five paid results if one is odd."""
     client = client_for(run.settings.web_url, run.settings.web_key)
     response = await client.post(path, body, retries=1)

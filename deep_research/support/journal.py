@@ -42,7 +42,7 @@ class Journal:
         self.queries: deque[str] = deque()  # newest first
         self.learnings: deque[Learning] = deque()  # newest first
         self.query_keys: set[str] = set()
-        self.passages: set[str] = set()
+        self.passage_texts: set[str] = set()
         for line in lines:
             self.remember(line)
 
@@ -51,7 +51,7 @@ class Journal:
         self.queries.extendleft(query.query for query in line.queries)
         self.learnings.extendleft(reversed(line.learnings))
         self.query_keys.update(query_key(query) for query in line.queries)
-        self.passages.update(passage.text for passage in line.passages)
+        self.passage_texts.update(passage.text for passage in line.passages)
 
     def forget(self, key: str) -> None:
         """Have a step done again. In the file, its new line will outrank the old."""
@@ -103,7 +103,7 @@ class Journal:
             return None
         return shape.model_validate(dict(self.lines[key]))
 
-    def new_queries(self, queries: list[Query]) -> list[Query]:
+    def without_tried(self, queries: list[Query]) -> list[Query]:
         """Those that nothing has proposed yet, however they are spelt."""
         unique = {query_key(query): query for query in queries}
         return [unique[key] for key in unique if key and key not in self.query_keys]

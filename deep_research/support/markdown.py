@@ -14,7 +14,6 @@ from markdown_it.token import Token
 from mdformat.plugins import PARSER_EXTENSIONS
 from mdformat.renderer import MDRenderer, RenderContext, RenderTreeNode
 
-from ..shapes import Learning
 from .labels import IN_BRACKETS, citation_pattern, labels_in
 from .text import one_line, printable
 
@@ -93,14 +92,9 @@ def link(text: str, to: int) -> str:
     return f"[{text}][{to}]"
 
 
-def tame(draft: str, shown: dict[int, Learning], number_of: dict[Learning, int]) -> str:
+def tame(draft: str, citations: dict[int, str]) -> str:
     """Keep headings, lists, tables, emphasis, code and formulas; cite the labels."""
     citation = citation_pattern(draft)
-    links = {
-        label: cite(number_of[learning])
-        for label, learning in shown.items()
-        if learning in number_of
-    }
 
     def render_text(node: RenderTreeNode, context: RenderContext) -> str:
         pieces = []
@@ -108,7 +102,7 @@ def tame(draft: str, shown: dict[int, Learning], number_of: dict[Learning, int])
         for found in citation.finditer(node.content):
             pieces.append(escape(node.content[position : found.start()]))
             pieces += [
-                links.get(label, UNKNOWN_SOURCE) for label in labels_in(found[0])
+                citations.get(label, UNKNOWN_SOURCE) for label in labels_in(found[0])
             ]
             position = found.end()
         pieces.append(escape(node.content[position:]))

@@ -25,7 +25,8 @@ class Fault(Failure):
         self.words = words
         self.blame = blame  # "key", "address" and so on
         self.wait = wait
-        self.service = ""  # these two are filled in by the Service that was called
+        self.status = 0
+        self.service = ""  # these two are filled in by what made the call
         self.setting = ""
 
     def __str__(self) -> str:
@@ -105,6 +106,12 @@ MEANINGS = [
 
 
 def classify(status: int, body: str, retry_after: str = "") -> Fault:
+    fault = look_up(status, body, retry_after)
+    fault.status = status
+    return fault
+
+
+def look_up(status: int, body: str, retry_after: str) -> Fault:
     words = f"HTTP {status} {own_words(body)}".strip()
     lower = body.lower()
     for meaning in MEANINGS:

@@ -8,7 +8,7 @@ from time import monotonic
 
 from ..failures import Failure, GiveUp, ShutOut, TryAgain
 from .habits import Habits
-from .replies import Busy, Crowded, Fault, TooLong, diagnose
+from .replies import Busy, Crowded, Fault, Refused, TooLong, diagnose
 from .settings import Settings
 from .tasks import Result, Work
 
@@ -69,8 +69,10 @@ class Service:
         if isinstance(failure, Fault):
             if failure.service:  # another's, met inside this call
                 return failure
+            failure.setting = failure.setting or self.settings.get(failure.blame, "")
+            if failure.status in (403, 404) and not failure.setting:
+                failure = Refused(failure.words)  # to a user's source, about one page
             failure.service = self.name
-            failure.setting = self.settings.get(failure.blame, "")
         if isinstance(failure, Busy) and failure.wait:
             self.paused_until = monotonic() + failure.wait
         if isinstance(failure, ShutOut):
@@ -80,11 +82,7 @@ class Service:
 
 def settings_behind(service: str, settings: Settings) -> dict[str, str]:
     names = {"timeout": "REQUEST_TIMEOUT"}
-    if service in ("web", "urls"):
-        names["key"] = "FIRECRAWL_API_KEY"
-        names["account"] = "the account behind FIRECRAWL_API_KEY"
-        names["address"] = names["name"] = "FIRECRAWL_BASE_URL"
-    elif service in ("model", "writer"):
+    if service in ("model", "writer"):
         uses_fireworks = settings.model_host() == "api.fireworks.ai"
         model = "WRITER_MODEL" if service == "writer" else "OPENAI_MODEL"
         names["key"] = "FIREWORKS_API_KEY" if uses_fireworks else "OPENAI_API_KEY"

@@ -98,7 +98,7 @@ def occurrences(excerpt: str, text: str) -> list[Span]:
     return exact or spans
 
 
-def whole_sentences(span: Span, text: str) -> Span:
+def widen_to_sentences(span: Span, text: str) -> Span:
     """Widen a span to the ends of its sentences, or as near to them as is in reach."""
     earliest = max(span.start - REACH, 0)
     latest = min(span.end + REACH, len(text))

@@ -1,12 +1,9 @@
 """Count tokens, and cut lists to a number of them."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 import tiktoken
 
-Item = TypeVar("Item")
 vocabulary: tiktoken.Encoding | None = None
 
 
@@ -23,12 +20,14 @@ def count_tokens(text: str) -> int:
     return len(text.encode()) // 4
 
 
-def fit(
-    items: list[Item], budget: float, text: Callable[[Item], str] = str
-) -> list[Item]:
-    """As many of the first items as the budget of tokens holds."""
-    for count, item in enumerate(items):
-        budget -= count_tokens(text(item))
+def how_many_fit(texts: list[str], budget: float) -> int:
+    """How many of the texts, from the first on, a budget of tokens holds."""
+    for count, text in enumerate(texts):
+        budget -= count_tokens(text)
         if budget < 0:
-            return items[:count]
-    return items
+            return count
+    return len(texts)
+
+
+def lines_that_fit(lines: list[str], budget: float) -> str:
+    return "\n".join(lines[: how_many_fit(lines, budget)])
