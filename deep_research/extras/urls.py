@@ -40,7 +40,9 @@ async def visit(run: Run, url: str, root: Branch) -> list[Learning]:
 
     async def fetch() -> Search:
         pages = await run.fetch("urls", partial(scrape, run, url))
-        return Search(passages=select(pages, query, reading_budget(run), seen=set()))
+        return Search(
+            passages=select(pages, query, reading_budget(run), seen_texts=set())
+        )
 
     found = await run.step(f"search url: {url}", Search, fetch)
     if found is None:
