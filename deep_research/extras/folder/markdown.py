@@ -5,7 +5,7 @@ anydoc's own Markdown leaves merged cells blank and many tables without a header
 
 from anydoc import Block, Document, Inline, List, Table
 
-from .superscripts import with_carets
+from .marks import STRUCK_OUT, with_carets
 from .tables import pipe_tables
 
 ROMAN_ONES = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
@@ -110,7 +110,7 @@ def styled(inline: Inline) -> str:
     text = inline.text or ""
     style = inline.style
     if style and style.strike and text.strip():
-        return f"[struck out: {text}]"
+        return f"{STRUCK_OUT}{text}]"
     if style and style.code and ("*" in text or "_" in text):  # not to read as emphasis
         return f"`{text}`"
     return text

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 from lxml.etree import _Element as Element
 
 from .elements import attribute, parse
-from .superscripts import MARK
+from .marks import RAISED
 
 RAISED_POSITION = re.compile(r"super|[1-9]")  # "super 58%" or "33% 58%", not "-33% 58%"
 RAISED_BY_CSS = re.compile(r"vertical-align:\s*super")
@@ -42,7 +42,7 @@ def mark_runs(root: Element, styles: set[str]) -> None:
     for run in root.iter("{*}r"):
         if is_raised_run(run, styles):
             for text in run.findall("{*}t"):
-                text.text = MARK + (text.text or "") + MARK
+                text.text = RAISED + (text.text or "") + RAISED
 
 
 def is_raised_run(run: Element, styles: set[str]) -> bool:
@@ -66,5 +66,5 @@ def mark_spans(root: Element, styles: set[str]) -> None:
             spans.add(span)
     for span in spans:
         if spans.isdisjoint(span.iterancestors()):  # marks cannot nest
-            span.text = MARK + (span.text or "")
-            span.tail = MARK + (span.tail or "")
+            span.text = RAISED + (span.text or "")
+            span.tail = RAISED + (span.tail or "")

@@ -1,20 +1,27 @@
-"""One way to write raised text in every format, so that 10⁴ never becomes 104."""
+"""One way, for every format, to write raised text, struck-out text and comments."""
 
 import re
 
 # Readers put this on both sides of raised text. Unicode reserves it for a program's
 # own use, so no document holds it.
-MARK = "\ufdd0"
-MARKED = re.compile(f"{MARK}(.*?){MARK}", re.DOTALL)
+RAISED = "\ufdd0"
+RAISED_TEXT = re.compile(f"{RAISED}(.*?){RAISED}", re.DOTALL)
 LINK = re.compile(r"\[([^][]*)\]\(#\)")
+STRUCK_OUT = "[struck out: "  # then the text, then ]
 ONE_WORD = re.compile(r"[-−–+]?\w+")
 
 
+def comment(author: str, text: str) -> str:
+    """A reviewer's doubt must not read as the document's own statement."""
+    label = f"Comment by {author}" if author else "Comment"
+    return f" [{label}: {' '.join(text.split())}] "
+
+
 def with_carets(text: str) -> str:
-    """Write marked text as in 10^4 and 2^(n+1)."""
+    """Write raised text as in 10^4 and 2^(n+1), so that 10⁴ never becomes 104."""
     # An editor may store one exponent as several pieces: a minus, then a digit.
-    joined = text.replace(MARK + MARK, "")
-    return MARKED.sub(caret, joined).replace(MARK, "")
+    joined = text.replace(RAISED + RAISED, "")
+    return RAISED_TEXT.sub(caret, joined).replace(RAISED, "")
 
 
 def caret(match: re.Match[str]) -> str:
