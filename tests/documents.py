@@ -25,9 +25,22 @@ def relations(**targets):
     return f'<Relationships xmlns="{namespace}">{rows}</Relationships>'
 
 
+def with_part(data, owner, kind, xml):
+    """The same Office file with one more part, which the part `owner` links to."""
+    with ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    folder, name = owner.split("/")
+    listing = f"{folder}/_rels/{name}.rels"
+    link = f'<Relationship Id="{kind}" Type="{RELATION}/{kind}" Target="{kind}.xml"/>'
+    end = "</Relationships>"
+    parts[listing] = parts.get(listing, relations()).replace(end, link + end)
+    parts[f"{folder}/{kind}.xml"] = xml
+    return zipped(parts)
+
+
 def docx(body, **parts):
     """A Word file with this body, and parts such as numbering=."""
-    namespace = f'xmlns:w="{OOXML}/wordprocessingml/2006/main"'
+    namespace = f'xmlns:w="{OOXML}/wordprocessingml/2006/main" xmlns:r="{RELATION}"'
     files = {
         "_rels/.rels": relations(officeDocument="word/document.xml"),
         "word/_rels/document.xml.rels": relations(**{n: f"{n}.xml" for n in parts}),
@@ -115,10 +128,28 @@ def epub(body, css=""):
     return zipped(parts)
 
 
-def drawn(*lines, x=50):
+def drawn(*lines, x=50, y=780):
     """A PDF page's instructions for these lines of text."""
     shown = "".join(f"({line})' " for line in lines)
-    return f"BT /F 10 Tf 12 TL {x} 780 Td {shown}ET "
+    return f"BT /F 10 Tf 12 TL {x} {y} Td {shown}ET "
+
+
+def tabulated(rows, by_column=False):
+    """Instructions for a table with no rules, whose columns are 100 points apart."""
+    cells = []
+    for down, row in enumerate(rows):
+        for across, text in enumerate(row):
+            if text:
+                cells.append((50 + 100 * across, 700 - 30 * down, text))
+    if by_column:
+        cells.sort(key=lambda cell: cell[0])
+    return "".join(drawn(*text.split("\n"), x=x, y=y) for x, y, text in cells)
+
+
+def annotated(data, *annotations):
+    """The same PDF with these annotations on its page."""
+    listed = " ".join(f"<< {annotation} >>" for annotation in annotations)
+    return data.replace(b"/Parent", f"/Annots [{listed}] /Parent".encode())
 
 
 PICTURE = "q 90 0 0 90 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"

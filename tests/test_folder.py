@@ -8,12 +8,15 @@ from pathlib import Path
 import pytest
 from documents import (
     PICTURE,
+    annotated,
     docx,
     drawn,
     epub,
     open_document,
     pdf,
     pptx,
+    tabulated,
+    with_part,
     words,
     xlsx,
 )
@@ -137,6 +140,113 @@ def test_a_pdf_keeps_its_columns_apart():
     assert text == "Left one\nleft two.\nRight one\nright two."
 
 
+LEDGER = [
+    ["Item", "Debit", "Credit"],
+    ["Rent", "900", ""],
+    ["Refund", "", "80"],
+    ["Fees", "15", ""],
+]
+LEDGERS = {
+    "by row": tabulated(LEDGER),
+    "by column": tabulated(LEDGER, by_column=True),
+    "sideways": "0 1 -1 0 750 0 cm " + tabulated(LEDGER),
+}
+
+
+@pytest.mark.parametrize("name", LEDGERS)
+def test_a_pdf_table_keeps_each_value_under_its_header(name):
+    assert text_of("a.pdf", pdf(LEDGERS[name])).strip().splitlines() == [
+        "| Item | Debit | Credit |",
+        "|---|---|---|",
+        "| Rent | 900 |  |",
+        "| Refund |  | 80 |",
+        "| Fees | 15 |  |",
+    ]
+
+
+def pdf_rows(page, **options):
+    lines = text_of("a.pdf", pdf(page, **options)).splitlines()
+    return [line for line in lines if line and not line.startswith("|---")]
+
+
+def test_a_pdf_cell_of_two_lines_stays_whole_and_prose_stays_outside():
+    table = tabulated([*LEDGER[:2], ["Deposit\nreturned", "", "80"]])
+    page = drawn("Before.") + table + drawn("After.", y=600)
+    assert pdf_rows(page) == [
+        "Before.",
+        "| Item | Debit | Credit |",
+        "| Rent | 900 |  |",
+        "| Deposit returned |  | 80 |",
+        "After.",
+    ]
+
+
+def test_a_pdf_heading_covers_its_group_of_columns():
+    years = drawn("2023", x=200, y=715) + drawn("2024", x=400, y=715)
+    table = tabulated([["Port", "H1", "H2", "H1", "H2"], ["Hull", "1", "", "3", "4"]])
+    assert pdf_rows(years + table) == [
+        "| Port | 2023 H1 | 2023 H2 | 2024 H1 | 2024 H2 |",
+        "| Hull | 1 |  | 3 | 4 |",
+    ]
+
+
+def test_a_pdf_heading_that_misses_its_figures_is_still_over_them():
+    figures = drawn("Rent", y=685) + drawn("900", x=215, y=685)
+    figures += drawn("Refund", y=670) + drawn("80", x=320, y=670)
+    page = tabulated(LEDGER[:1]) + figures
+    assert pdf_rows(page)[1:] == ["| Rent | 900 |  |", "| Refund |  | 80 |"]
+
+
+def test_a_hebrew_table_reads_from_the_right():
+    letters = dict(zip("abcd", "שלום", strict=True))
+    page = tabulated([["dc", "cb", "ba"], ["7", "", "da"], ["", "5", "ca"]])
+    rows = pdf_rows(page, letters=letters)
+    assert rows == ["| של | לו | ום |", "| שם |  | 7 |", "| שו | 5 |  |"]
+
+
+def test_short_columns_of_prose_are_not_a_table():
+    page = "".join(drawn("One", "two", "three.", x=x) for x in (50, 200, 350))
+    assert pdf_rows(page) == ["One", "two", "three."] * 3
+
+
+RENT = drawn("Rent is 900 800 a month.")
+OVER_900 = "/Rect [79 765 95 777] /QuadPoints [79 777 95 777 79 765 95 765]"
+
+
+@pytest.mark.parametrize(
+    "annotation, text",
+    [
+        (f"/Subtype /StrikeOut {OVER_900}", "[struck out: 900]"),
+        (f"/Subtype /StrikeOut {OVER_900} /F 2", "900"),  # hidden
+        (f"/Subtype /Highlight {OVER_900}", "900"),
+        (
+            f"/Subtype /StrikeOut {OVER_900} /T (Ann) /Contents (Too high)",
+            "[struck out: 900] [Comment by Ann: Too high]",
+        ),
+        (
+            "/Subtype /Text /Rect [85 780 89 790] /Contents (Why?)",
+            "900 [Comment: Why?]",
+        ),
+    ],
+)
+def test_a_pdf_keeps_what_a_reviewer_did(annotation, text):
+    data = annotated(pdf(RENT), annotation)
+    assert text_of("a.pdf", data) == f"Rent is {text} 800 a month."
+
+
+@pytest.mark.parametrize(
+    "line, text",
+    [
+        ("80 770.5 m 95 770.5 l S", "[struck out: 900]"),
+        ("80 767 m 95 767 l S", "900"),  # an underline
+        ("0 770.5 m 200 770.5 l S", "900"),  # a grid line
+    ],
+)
+def test_a_line_through_pdf_text_strikes_it_out(line, text):
+    data = pdf(f"{RENT} 0.5 w {line}")
+    assert text_of("a.pdf", data) == f"Rent is {text} 800 a month."
+
+
 def test_a_pdf_mends_broken_words_but_not_names():
     page = drawn("The har-", "bour had COVID-", "19 cases")
     assert text_of("a.pdf", pdf(page)) == "The harbour had COVID-19 cases"
@@ -192,6 +302,59 @@ def test_a_comment_is_kept_as_a_comment():
     expected = "It is 90. [Comment by Ann: Or 80?]"
     assert text_of("a.docx", word) == expected
     assert text_of("a.odt", writer) == expected
+
+
+def test_a_comment_in_a_sheet_ends_its_row():
+    book = xlsx([["Fees"], ["Port", "Fee"], ["Hull", 90], ["Dover", 70]])
+    notes = """<comments><authors><author>Ann</author><author>tc={1}</author></authors>
+    <comment ref="A1" authorId="0"><text><t>Old?</t></text></comment>
+    <comment ref="B3" authorId="1"><text><t>A copy</t></text></comment></comments>"""
+    thread = """<ThreadedComments><threadedComment ref="B3" personId="7">
+    <text>Or 80?</text></threadedComment></ThreadedComments>"""
+    people = '<personList><person id="7" displayName="Bo"/></personList>'
+    book = with_part(book, "xl/sheet.xml", "comments", notes)
+    book = with_part(book, "xl/sheet.xml", "threadedComment", thread)
+    book = with_part(book, "xl/workbook.xml", "person", people)
+    assert text_of("a.xlsx", book).splitlines() == [
+        "| Fees |  | [Comment by Ann: Old?] |",
+        "",
+        "| Port | Fee |  |",
+        "|---|---|---|",
+        "| Hull | 90 | [Comment by Bo: Or 80?] |",
+        "| Dover | 70 |  |",
+    ]
+
+
+@pytest.mark.parametrize(
+    "listing, author, said",
+    [
+        ("commentAuthors", "cmAuthor", "<text>Or 80?</text>"),
+        ("authors", "author", "<txBody><p><r><t>Or 80?</t></r></p></txBody>"),
+    ],
+)
+def test_a_comment_follows_its_slide(listing, author, said):
+    deck = pptx("<a:r><a:t>It is 90.</a:t></a:r>")
+    comments = f'<cmLst><cm authorId="7">{said}</cm></cmLst>'
+    authors = f'<list><{author} id="7" name="Ann"/></list>'
+    deck = with_part(deck, "ppt/slide.xml", "comments", comments)
+    deck = with_part(deck, "ppt/presentation.xml", listing, authors)
+    assert text_of("a.pptx", deck) == "It is 90.\n\n[Comment by Ann: Or 80?]"
+
+
+@pytest.mark.parametrize(
+    "pages, header",
+    [("default", "[Page header: DRAFT]\n\n"), ("first", ""), ("even", "")],
+)
+def test_page_headers_and_footers_come_first_if_word_shows_them(pages, header):
+    section = f"""<w:sectPr><w:headerReference w:type="{pages}" r:id="header"/>
+    <w:footerReference w:type="default" r:id="footer"/></w:sectPr>"""
+    data = docx(
+        f"<w:p>{words('Terms')}</w:p>{section}",
+        header=f"<w:p>{words('DRAFT')}</w:p>",
+        footer=f"<w:p>{words('May', '<w:strike/>')}{words(' June')}</w:p>",
+    )
+    footer = "[Page footer: [struck out: May] June]"
+    assert text_of("a.docx", data) == f"{header}{footer}\n\nTerms"
 
 
 def test_a_footnote_mark_stays_apart_and_deleted_text_is_left_out():

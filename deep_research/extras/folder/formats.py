@@ -24,7 +24,7 @@ READABLE = TEXT | CSV | HTML | ZIPPED | {".pdf"}
 UNREADABLE = {".doc", ".ppt", ".xls", ".rtf", ".docm", ".pptm", ".xlsm", ".xlsb"}
 UNREADABLE |= {".pages", ".numbers", ".eml", ".msg", ".mht", ".mhtml", ".djvu"}
 
-MARKS = {
+BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it starts with
     codecs.BOM_UTF32_BE: "utf-32",
@@ -66,8 +66,12 @@ def to_markdown(path: Path) -> str:
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Never guess: a wrong guess garbles text without any sign."""
-    marked = (name for mark, name in MARKS.items() if data.startswith(mark))
-    text = data.decode(next(marked, declared or "utf-8"))
+    encoding = declared or "utf-8"
+    for mark, name in BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            encoding = name
+            break
+    text = data.decode(encoding)
     if "\0" in text:  # UTF-16 without its mark, or not text at all
         raise UnicodeError
     return text

@@ -61,7 +61,8 @@ class Index:
         words = " ".join(section.text.split())
         document.digest = hashlib.sha256(document.digest + words.encode()).digest()
 
-        key = (len(self.documents) - 1, section.number)
+        document_id = len(self.documents) - 1
+        key = (document_id, section.number)
         execute = self.database.execute
         execute("INSERT INTO sections VALUES (?, ?, ?)", (*key, section.text))
         for chunk in section.chunks:
@@ -78,12 +79,13 @@ class Index:
         seen = set()
         vocabularies: list[set[str]] = []
         counted = 0
-        for (place, part), numbers in self.ranked(query).items():
-            document = self.documents[place]
+        for (document_id, part), numbers in self.ranked(query).items():
+            document = self.documents[document_id]
             if (document.digest, part) in seen:
                 continue
             seen.add((document.digest, part))
-            found = [self.page(place, number) for number in around(document, numbers)]
+            wanted = sections_to_return(document, numbers)
+            found = [self.page(document_id, number) for number in wanted]
             pages += found
             # A near copy is still shown: its one changed figure may be the answer.
             vocabulary = vocabulary_of(found)
@@ -97,18 +99,21 @@ class Index:
     def ranked(self, query: str) -> dict[tuple[int, int], list[int]]:
         """Results and their sections, best first. A PDF's pages are one result."""
         wanted = count_terms(normalize("NFC", query))
-        any_term = " OR ".join(f'"{term}"' for term in wanted) or '""'
+        if not wanted:
+            return {}
+        any_term = " OR ".join(f'"{term}"' for term in wanted)
         results = defaultdict(list)
-        for place, number in self.database.execute(BEST_SECTIONS, [any_term]):
-            part = 0 if self.documents[place].is_pdf else number
-            results[place, part].append(number)
+        for document_id, number in self.database.execute(BEST_SECTIONS, [any_term]):
+            # Each part of any other long file is a result of its own.
+            part = 0 if self.documents[document_id].is_pdf else number
+            results[document_id, part].append(number)
         return results
 
-    def page(self, place: int, number: int) -> Page:
-        document = self.documents[place]
+    def page(self, document_id: int, number: int) -> Page:
+        document = self.documents[document_id]
         (text,) = self.database.execute(
             "SELECT text FROM sections WHERE document = ? AND number = ?",
-            (place, number),
+            (document_id, number),
         ).fetchone()
         url = quote(os.fsencode(document.path.as_posix()))
         title = os.fsencode(document.name).decode(errors="replace")  # any bytes
@@ -121,8 +126,8 @@ class Index:
         return Page(url=url, title=title, text=text)
 
 
-def around(document: Document, best: list[int]) -> list[int]:
-    """The sections to return. A sentence or a table may run over a page's end."""
+def sections_to_return(document: Document, best: list[int]) -> list[int]:
+    """With their neighbours: a sentence or a table may run over a page's end."""
     if not document.is_pdf:
         return best
     if len(document.numbers) <= SHORT_PDF:

@@ -80,7 +80,8 @@ class Writer:
         has_merged_cells = False
         for top, slots in enumerate(grid):
             for left, slot in enumerate(slots):
-                if (cell := slot.cell) is None:
+                cell = slot.cell
+                if cell is None:  # a merged cell covers this slot
                     continue
                 text = self.blocks(cell.blocks)
                 texts.append(text)

@@ -8,13 +8,14 @@ RAISED = "\ufdd0"
 RAISED_TEXT = re.compile(f"{RAISED}(.*?){RAISED}", re.DOTALL)
 LINK = re.compile(r"\[([^][]*)\]\(#\)")
 STRUCK_OUT = "[struck out: "  # then the text, then ]
+COMMENT = "[Comment"
 ONE_WORD = re.compile(r"[-−–+]?\w+")
 
 
 def comment(author: str, text: str) -> str:
     """A reviewer's doubt must not read as the document's own statement."""
-    label = f"Comment by {author}" if author else "Comment"
-    return f" [{label}: {' '.join(text.split())}] "
+    label = f"{COMMENT} by {author}" if author else COMMENT
+    return f" {label}: {' '.join(text.split())}] "
 
 
 def with_carets(text: str) -> str:

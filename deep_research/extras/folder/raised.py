@@ -5,9 +5,10 @@ from zipfile import ZipFile
 
 from lxml.etree import _Element as Element
 
-from .elements import attribute, parse
+from .archive import attribute, parse
 from .marks import RAISED
 
+STYLE_PARTS = ("word/styles.xml", "styles.xml", "content.xml")
 RAISED_POSITION = re.compile(r"super|[1-9]")  # "super 58%" or "33% 58%", not "-33% 58%"
 RAISED_BY_CSS = re.compile(r"vertical-align:\s*super")
 CSS_CLASS = re.compile(r"\.([\w-]+)\s*\{([^{}]*)")  # .note { its declarations
@@ -19,14 +20,18 @@ def raised_styles(source: ZipFile) -> set[str]:
     for part in source.namelist():
         if part.endswith(".css"):
             names |= raised_classes(source.read(part).decode("latin-1"))
-    for part in {"word/styles.xml", "styles.xml", "content.xml"} & {*source.namelist()}:
-        for style in parse(source.read(part)).iter("{*}style"):
-            if is_superscript(style):
-                names.add(attribute(style, "styleId"))
-            position = attribute(style.find("{*}text-properties"), "text-position")
-            if RAISED_POSITION.match(position):
-                names.add(attribute(style, "name"))
+        elif part in STYLE_PARTS:
+            for style in parse(source.read(part)).iter("{*}style"):
+                if is_superscript(style):  # Word
+                    names.add(attribute(style, "styleId"))
+                elif has_raised_position(style):  # OpenDocument
+                    names.add(attribute(style, "name"))
     return names - {""}
+
+
+def has_raised_position(style: Element) -> bool:
+    position = attribute(style.find("{*}text-properties"), "text-position")
+    return bool(RAISED_POSITION.match(position))
 
 
 def raised_classes(css: str) -> set[str]:

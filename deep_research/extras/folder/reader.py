@@ -69,15 +69,15 @@ def pictures_only(pages: list[int]) -> str:
 
 def parts(text: str) -> Iterator[str | None]:
     """Cut a text that is too long for one Page. A table takes its header along."""
-    for_header = PAGE_LIMIT // 10
+    header_room = PAGE_LIMIT // 10
     header = ""
-    for part in cut(text, PAGE_LIMIT - for_header):
+    for part in cut(text, PAGE_LIMIT - header_room):
         if part.startswith("|") and not TABLE_HEAD.match(part):
             yield header + part
         else:
             yield part
         if headers := TABLE_HEAD.findall(part):
-            header = headers[-1][:for_header]
+            header = headers[-1][:header_room]
 
 
 def cut(text: str, size: int) -> Iterator[str]:
@@ -104,15 +104,16 @@ def section(path: Path, number: int, text: str) -> Section:
 
 def is_index(text: str) -> bool:
     """An index has the words of every query, and the answer to none."""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    lines = [line.strip("| \t") for line in text.splitlines() if line.strip()]
     pointers = [line for line in lines if points_elsewhere(line)]
     return len(pointers) >= 10 and len(pointers) > len(lines) / 2
 
 
 def points_elsewhere(line: str) -> bool:
-    if line[-1] == ")":
+    """Only the line's end is searched, for speed."""
+    if line.endswith(")"):
         return bool(LAST_LINK.search(line[-200:]))
-    return bool(line[-1].isdigit() and PAGE_NUMBER.search(line[-20:]))
+    return bool(PAGE_NUMBER.search(line[-20:]))
 
 
 if __name__ == "__main__":

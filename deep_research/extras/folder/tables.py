@@ -4,6 +4,8 @@ import re
 from collections import deque
 from itertools import islice, pairwise
 
+from .marks import COMMENT
+
 Row = list[str]
 HEADER_WITHIN = 10  # rows
 DIGIT = re.compile(r"\d")
@@ -47,12 +49,13 @@ def without_empty_columns(grid: list[Row]) -> deque[Row]:
 
 
 def filled(row: Row) -> int:
-    return len(row) - row.count("")
+    ends_with_comment = row[-1].startswith(COMMENT)  # which is no part of the table
+    return len(row) - row.count("") - ends_with_comment
 
 
 def is_full(row: Row, widest: int) -> bool:
     if row[0]:
-        is_title = len(set(row) - {""}) == 1
+        is_title = filled(row) == 1 or len(set(row) - {""}) == 1
         return not is_title and filled(row) > widest / 2
     # The corner, above the rows' own labels, is often left empty.
     return any(row) and filled(row) + 1 > widest / 2

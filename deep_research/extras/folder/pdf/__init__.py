@@ -3,6 +3,9 @@
 A page is kept as a list with one string for each of PDFium's characters. Each step
 edits those strings but never moves them, so a place in the list is always the place by
 which PDFium knows that character.
+
+For tables, `layout` joins characters into phrases, `regions` finds phrases that stand
+side by side, `columns` judges whether they line up, and `tables` writes them.
 """
 
 import re
@@ -11,7 +14,7 @@ from collections.abc import Iterator
 from pypdfium2 import PdfDocument, PdfTextPage, raw
 
 from ..marks import RAISED, with_carets
-from .annotations import Annotation, take_annotations, write_annotations
+from .annotations import Annotation, drawn_strikes, take_annotations, write_annotations
 from .layout import LINE_END_HYPHEN, find_phrases, raised_places
 from .tables import write_tables
 
@@ -34,7 +37,9 @@ def pages(data: bytes) -> Iterator[str | None]:
                 page.flatten()
                 page.close()
                 page = document[number]
-            text = text_of(page.get_textpage(), annotations)
+            text_page = page.get_textpage()
+            annotations += drawn_strikes(page, text_page)
+            text = text_of(text_page, annotations)
             pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
             is_scan = not text.strip() and any(pictures)
             page.close()

@@ -1,6 +1,7 @@
 """Write what a reviewer struck out or said in a PDF into the page's text."""
 
 import ctypes
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -11,6 +12,7 @@ from .layout import Box, Phrase, character_box
 
 # A pop-up only repeats the comment that it belongs to.
 NOT_REMARKS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET}
+THICKEST_LINE = 4  # points
 
 
 @dataclass
@@ -63,6 +65,41 @@ def areas_of(handle: raw.FPDF_ANNOTATION) -> list[Box]:
     return areas or [Box(whole.left, whole.bottom, whole.right, whole.top)]
 
 
+def drawn_strikes(page: PdfPage, text: PdfTextPage) -> list[Annotation]:
+    """A word processor strikes text out by drawing a line through its middle."""
+    lines = [line for line in level_lines(page) if crosses_text(line, text)]
+    if not lines:
+        return []
+    boxes = [character_box(text, place) for place in range(text.count_chars())]
+    strikes = []
+    for line in lines:
+        crossed = [box for box in boxes if box.overlaps(line) and crosses(line, box)]
+        # A chart's grid line only passes behind its labels, and is much longer.
+        if sum(box.width for box in crossed) > 0.7 * line.width:
+            area = line._replace(bottom=line.bottom - 3, top=line.top + 3)
+            strikes.append(Annotation([area], strikes_out=True, author="", text=""))
+    return strikes
+
+
+def level_lines(page: PdfPage) -> Iterator[Box]:
+    for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1):
+        box = Box(*path.get_bounds())
+        is_straight = raw.FPDFPath_CountSegments(path) <= 5  # a line or a rectangle
+        if is_straight and box.height < THICKEST_LINE and box.width > 3 * box.height:
+            yield box
+
+
+def crosses_text(line: Box, text: PdfTextPage) -> bool:
+    """A quick first look, since a table has hundreds of lines that cross nothing."""
+    place = text.get_index((line.left + line.right) / 2, line.top, x_tol=20, y_tol=20)
+    return place is not None and crosses(line, character_box(text, place))
+
+
+def crosses(line: Box, character: Box) -> bool:
+    rise = (line.bottom + line.top) / 2 - character.bottom
+    return 0.3 * character.height < rise < 0.6 * character.height
+
+
 def write_annotations(
     page: PdfTextPage,
     characters: list[str],
@@ -76,9 +113,11 @@ def write_annotations(
         for place in range(phrase.start, phrase.end):
             if characters[place].strip():
                 boxes[place] = character_box(page, place)
+    struck = set()
     for annotation in annotations:
         if annotation.strikes_out:
-            strike(characters, phrases, covered(boxes, annotation.areas))
+            struck |= covered(boxes, annotation.areas)
+    strike(characters, phrases, struck)
     for annotation in annotations:
         if annotation.text:
             place = comment_place(boxes, annotation.areas)

@@ -5,7 +5,6 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
@@ -16,8 +15,11 @@ LINE_END_HYPHEN = "\x02"  # PDFium gives this for the hyphen and the line break
 WORD = re.compile(rf"[^\s{LINE_END_HYPHEN}]+{LINE_END_HYPHEN}?")
 # Raised text changes a number only if it is a digit, a sign, or follows a digit.
 MAY_BE_RAISED = re.compile(r"[-−–+\d]|(?<=\d)[a-z]+")
+DIGIT = re.compile(r"\d")
 LETTER = re.compile(r"[^\W\d_]")
-WIDEST_SPACE = 0.7  # of the text's height
+# Between two words, as a share of their height.
+PLAIN_SPACE = 0.35
+WIDEST_SPACE = 0.7
 
 
 class Box(NamedTuple):
@@ -82,7 +84,7 @@ class Phrase:
     words: list[Word]
     box: Box
     order: int  # how many phrases were drawn before it
-    is_figure: bool = True  # it has no letters
+    is_figure: bool = False  # it has digits and no letters
 
     @property
     def start(self) -> int:
@@ -102,25 +104,47 @@ class Glyph(NamedTuple):
 
 def character_box(page: PdfTextPage, place: int) -> Box:
     """As high as its font, so that a dot is level with the letter before it."""
-    box = raw.FS_RECTF()
-    raw.FPDFText_GetLooseCharBox(page.raw, place, box)
-    return Box(box.left, box.bottom, box.right, box.top)
+    rectangle = raw.FS_RECTF()
+    raw.FPDFText_GetLooseCharBox(page.raw, place, rectangle)
+    box = Box(rectangle.left, rectangle.bottom, rectangle.right, rectangle.top)
+    # Some fonts do not state their height, so it is taken from their size too.
+    x, y, size, slope = glyph(page, place)
+    for rise in (-0.2 * size, 0.8 * size):
+        edge_x = x - rise * math.sin(slope)
+        edge_y = y + rise * math.cos(slope)
+        box = box.joined(Box(edge_x, edge_y, edge_x, edge_y))
+    return box
 
 
 def find_phrases(page: PdfTextPage, text: str) -> list[Phrase]:
     phrases: list[Phrase] = []
     for word in find_words(page, text):
-        if phrases and adjoins(phrases[-1].box, word.box):
+        if phrases and goes_on(phrases[-1], word, text):
             phrases[-1].words.append(word)
             phrases[-1].box = phrases[-1].box.joined(word.box)
         else:
             phrases.append(Phrase([word], word.box, order=len(phrases)))
     for phrase in phrases:
-        phrase.is_figure = not LETTER.search(text, phrase.start, phrase.end)
+        words = text[phrase.start : phrase.end]
+        phrase.is_figure = bool(DIGIT.search(words)) and not LETTER.search(words)
     return phrases
 
 
-def find_words(page: PdfTextPage, text: str) -> Iterator[Word]:
+def goes_on(phrase: Phrase, word: Word, text: str) -> bool:
+    """Whether the word belongs to the phrase that was drawn before it."""
+    space = WIDEST_SPACE
+    last_character = text[phrase.end - 1]
+    if len(phrase.words) > 1 and last_character not in "-–":
+        # The spaces of a line are all alike, so a much wider one parts two cells.
+        last_space = phrase.words[-2].box.gap_beside(phrase.words[-1].box)
+        space = min(space, max(PLAIN_SPACE, 1.7 * last_space / (word.box.height or 1)))
+    ends_sentence = last_character in ".:;?!" and len(phrase.words) > 2
+    if ends_sentence and not DIGIT.search(text, word.start, word.end):
+        space = 2 * WIDEST_SPACE  # justified prose leaves more room there
+    return adjoins(phrase.box, word.box, space)
+
+
+def find_words(page: PdfTextPage, text: str) -> list[Word]:
     spans = [match.span() for match in WORD.finditer(text)]
     sample = [start for start, _ in spans[::10]]
     turns = quarter_turns(page, sample)
@@ -132,16 +156,37 @@ def find_words(page: PdfTextPage, text: str) -> Iterator[Word]:
             box = box.turned()
         return box.mirrored() if is_right_to_left else box
 
+    words: list[Word] = []
     for start, end in spans:
-        box = box_at(start).joined(box_at(end - 1))
-        # PDFium does not always put a space between two cells.
-        if box.width > WIDEST_SPACE * box.height * (end - start):
-            for place in range(start + 1, end):
-                if not adjoins(box_at(place - 1), box_at(place)):
-                    yield Word(start, place, box_at(start).joined(box_at(place - 1)))
-                    start = place
-            box = box_at(start).joined(box_at(end - 1))
-        yield Word(start, end, box)
+        first = box_at(start)
+        last = box_at(end - 1)
+        box = first.joined(last)
+        if first.overlaps(last) and not first.is_level_with(last):
+            words.append(Word(start, end, foot_of_vertical(first, words)))
+        elif box.width > WIDEST_SPACE * box.height * (end - start):
+            boxes = [box_at(place) for place in range(start, end)]
+            words += split_at_gaps(start, boxes)
+        else:
+            words.append(Word(start, end, box))
+    return words
+
+
+def foot_of_vertical(first: Box, earlier: list[Word]) -> Box:
+    """A heading that runs up a narrow column counts as one square, where it starts."""
+    if earlier and math.isclose(earlier[-1].box.left, first.left, abs_tol=0.1):
+        return earlier[-1].box  # this is its second word
+    return first._replace(top=first.bottom + first.width)
+
+
+def split_at_gaps(start: int, boxes: list[Box]) -> list[Word]:
+    """PDFium does not always put a space between two cells."""
+    words: list[Word] = []
+    for place, box in enumerate(boxes, start):
+        if words and adjoins(words[-1].box, box):
+            words[-1] = Word(words[-1].start, place + 1, words[-1].box.joined(box))
+        else:
+            words.append(Word(place, place + 1, box))
+    return words
 
 
 def is_mostly_right_to_left(characters: list[str]) -> bool:
@@ -156,9 +201,9 @@ def quarter_turns(page: PdfTextPage, places: list[int]) -> int:
     return mode(turns) if turns else 0
 
 
-def adjoins(phrase: Box, word: Box) -> bool:
-    is_near = phrase.gap_beside(word) < WIDEST_SPACE * word.height
-    return is_near and phrase.is_level_with(word)
+def adjoins(one: Box, other: Box, space: float = WIDEST_SPACE) -> bool:
+    is_near = one.gap_beside(other) < space * other.height
+    return is_near and one.is_level_with(other)
 
 
 def raised_places(page: PdfTextPage, text: str) -> set[int]:

@@ -16,10 +16,11 @@ MOST_SUBHEADINGS = 2  # lines between two rows; more are a paragraph
 class Region:
     """It grows down the page, from a first row."""
 
-    def __init__(self, row: Line):
-        self.box = box_of(row)
+    def __init__(self, row: Line, above: list[Phrase]):
+        self.box = box_of(row + above)
         self.bottom = self.box.bottom  # with the lines that a later row may bring in
         self.last_row = row
+        self.last_gap = self.box.height  # above the last line
         self.subheadings = 0  # since the last row
 
     def goes_on_to(self, line: Line) -> bool:
@@ -31,11 +32,12 @@ class Region:
             return box.width < 0.7 * self.box.width
         if self.subheadings > MOST_SUBHEADINGS:
             return False
-        is_set_apart = self.subheadings or gap > 1.5 * box.height
+        is_set_apart = self.subheadings or gap > self.last_gap + 0.7 * box.height
         return not (is_set_apart and starts_another_table(line, self.last_row))
 
     def add(self, line: Line) -> None:
         box = box_of(line)
+        self.last_gap = max(self.bottom - box.top, 0)
         self.bottom = box.bottom
         if len(line) > 1:
             self.box = self.box.joined(box)
@@ -76,14 +78,26 @@ def find_regions(phrases: list[Phrase]) -> list[Box]:
         for line in split_level(level):
             box = box_of(line)
             above = [region for region in growing if region.box.overlaps(box)]
-            if above and above[0].goes_on_to(line):
-                above[0].add(line)
+            going_on = [region for region in above if region.goes_on_to(line)]
+            if going_on:
+                going_on[-1].add(line)
                 continue
             growing = [region for region in growing if region not in above]
             if len(line) > 1:
-                regions.append(Region(line))
+                regions.append(Region(line, upper_lines(line, phrases)))
                 growing.append(regions[-1])
     return [region.box for region in regions]
+
+
+def upper_lines(row: Line, phrases: list[Phrase]) -> list[Phrase]:
+    """Those of headings that are taller than the rest of their row."""
+    first = row[0]
+    found = []
+    for phrase in phrases[first.order : first.order + DRAWN_TOGETHER]:
+        rise = phrase.box.top - first.box.top
+        if 0 < rise < 3 * first.box.height and phrase.box.left > first.box.right:
+            found.append(phrase)
+    return found
 
 
 def levels(phrases: list[Phrase]) -> list[Line]:
@@ -109,7 +123,7 @@ def split_level(level: Line) -> list[Line]:
 
 
 def are_one_row(left: Phrase, right: Phrase) -> bool:
-    """Prose is drawn a column at a time. So are a few tables, known by their figures."""
+    """Prose is drawn a column at a time. So are some tables, known by their figures."""
     if are_drawn_together(left, right):
         return True
     is_exactly_level = abs(left.box.bottom - right.box.bottom) < 0.05 * left.box.height

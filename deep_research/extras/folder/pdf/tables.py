@@ -5,91 +5,53 @@ Text that is not in a table is left just as PDFium gave it.
 
 from itertools import pairwise
 
-from ..tables import Row, pipe_tables
-from .layout import Box, Phrase, Word
+from ..tables import Row, join_headings, pipe_tables
+from .columns import (
+    columns_of,
+    find_columns,
+    is_prose_in_columns,
+    is_table,
+    main_column,
+)
+from .layout import PLAIN_SPACE, Box, Phrase, Word
 from .regions import PROSE_WORDS, Line, find_regions, levels
 
-FEWEST_COLUMNS = 3  # two are usually a list, and read well as lines
-PLAIN_SPACE = 0.35  # of the text's height; also the most between a cell's lines
+WIDEST_LINE_GAP = 0.35  # between the lines of one cell, as a share of their height
 
 
 def write_tables(characters: list[str], phrases: list[Phrase]) -> None:
     for region in find_regions(phrases):
         inside = [phrase for phrase in phrases if region.distance_to(phrase.box) == 0]
-        lines = levels(inside)
-        columns = find_columns(lines)
-        if not is_table(lines, columns):
-            continue
-        rows = join_wrapped_lines(lines, columns)
-        grid = [cells(row, columns, characters) for row in rows]
-        table = pipe_tables(grid, has_merged_cells=True)
-        for phrase in inside:
-            erase(characters, phrase)
-        characters[inside[0].start] = f"\n\n{table}\n\n"
-        taken = {phrase.order for phrase in inside}
-        phrases = [phrase for phrase in phrases if phrase.order not in taken]
+        if grid := as_grid(inside, characters):
+            table = pipe_tables(grid, has_merged_cells=False)
+            replace(characters, inside, f"\n\n{table}\n\n")
+            taken = {phrase.order for phrase in inside}
+            phrases = [phrase for phrase in phrases if phrase.order not in taken]
 
 
-def erase(characters: list[str], phrase: Phrase) -> None:
-    end = phrase.end
-    while end < len(characters) and characters[end].isspace():
-        end += 1
-    characters[phrase.start : end] = [""] * (end - phrase.start)
+def as_grid(phrases: list[Phrase], characters: list[str]) -> list[Row] | None:
+    """None if they are not a table after all."""
+    lines = levels(phrases)
+    columns = find_columns(lines)
+    if not is_table(lines, columns):
+        return None
+    rows = join_wrapped_lines(lines, columns)
+    if len(rows) < 2 or is_prose_in_columns(rows):
+        return None
+    grid = [cells(row, columns, characters) for row in rows]
+    return with_group_headings(grid) if len(rows[0]) < len(rows[1]) else grid
 
 
-def find_columns(lines: list[Line]) -> list[Box]:
-    rows = [line for line in lines if len(line) > 1]
-    boxes = [phrase.box for row in rows for phrase in row]
-    gaps = set()
-    for row in rows:
-        gaps |= {(left.box.right, right.box.left) for left, right in pairwise(row)}
-    columns: list[Box] = []
-    for box in sorted(boxes):
-        if any(box.left < start < end < box.right for start, end in gaps):
-            continue  # a heading over two columns must not make them one
-        if columns and box.overlaps(columns[-1]):
-            columns[-1] = columns[-1].joined(box)
-        else:
-            columns.append(box)
-    return join_stray_headings(columns)
-
-
-def join_stray_headings(columns: list[Box]) -> list[Box]:
-    """A heading set to the left may not reach its figures, set to the right."""
-    joined = columns[:1]
-    for column in columns[1:]:
-        lower, upper = sorted([joined[-1], column], key=lambda box: box.top)
-        if upper.bottom > lower.top - 1:  # lines of text may just touch
-            joined[-1] = joined[-1].joined(column)
-        else:
-            joined.append(column)
-    return joined
-
-
-def columns_of(box: Box, columns: list[Box]) -> list[int]:
-    """The columns that it stands in, or else the nearest."""
-    inside = [number for number, column in enumerate(columns) if box.overlaps(column)]
-    return inside or [main_column(box, columns)]
-
-
-def main_column(box: Box, columns: list[Box]) -> int:
-    gaps = [box.gap_beside(column) for column in columns]
-    return gaps.index(min(gaps))
-
-
-def is_table(lines: list[Line], columns: list[Box]) -> bool:
-    """Justified prose and formulas have wide gaps too, but theirs do not line up."""
-    if len(columns) < FEWEST_COLUMNS:
-        return False
-    rows = [line for line in lines if len(line) > 1]
-    neat = sum(is_neat(row, columns) for row in rows)
-    return neat >= 2 and neat >= len(rows) / 2
-
-
-def is_neat(row: Line, columns: list[Box]) -> bool:
-    """Whether each of its phrases has one column to itself."""
-    used = [number for phrase in row for number in columns_of(phrase.box, columns)]
-    return len(used) == len(set(used)) == len(row)
+def replace(characters: list[str], phrases: list[Phrase], text: str) -> None:
+    for phrase in phrases:
+        end = phrase.end
+        while end < len(characters) and characters[end].isspace():
+            end += 1
+        characters[phrase.start : end] = [""] * (end - phrase.start)
+    characters[phrases[0].start] = text
+    for one, following in pairwise(phrases):
+        if following.order > one.order + 1:  # other text was drawn between them
+            characters[following.start] = "\n"
 
 
 def join_wrapped_lines(lines: list[Line], columns: list[Box]) -> list[list[Phrase]]:
@@ -120,7 +82,7 @@ def is_same_row(row: list[Phrase], line: Line, columns: list[Box]) -> bool:
 def wraps(upper: Phrase, lower: Phrase) -> bool:
     """Whether they are two lines of one cell. A figure is never taken to be."""
     is_next = lower.order == upper.order + 1 and lower.box.overlaps(upper.box)
-    is_close = upper.box.bottom - lower.box.top < PLAIN_SPACE * lower.box.height
+    is_close = upper.box.bottom - lower.box.top < WIDEST_LINE_GAP * lower.box.height
     return is_next and is_close and not lower.is_figure
 
 
@@ -150,3 +112,36 @@ def placed(phrase: Phrase, columns: list[Box]) -> list[tuple[list[Word], list[in
     # A heading is true of each column under it, but a row's label only overflows.
     is_label = numbers[0] == 0
     return [(phrase.words, [0] if is_label else numbers)]
+
+
+def with_group_headings(grid: list[Row]) -> list[Row]:
+    """Under 2023 and 2024, make "H1 H2 H1 H2" into "2023 H1", "2023 H2" and so on."""
+    upper, lower, *body = grid
+    spread = list(upper)
+    has_groups = False
+    for group in repeated_groups(lower):
+        headings = {upper[number] for number in group} - {""}
+        if len(headings) == 1:
+            has_groups = True
+            spread[group[0] : group[-1] + 1] = list(headings) * len(group)
+    if not has_groups:
+        return grid
+    return [list(map(join_headings, spread, lower)), *body]
+
+
+def repeated_groups(row: Row) -> list[list[int]]:
+    """Runs of columns whose headings recur, each ending before one comes again."""
+    groups: list[list[int]] = [[]]
+    for number, heading in enumerate(row):
+        if not heading or row.count(heading) == 1:
+            groups.append([])
+        elif heading in (row[earlier] for earlier in groups[-1]):
+            groups.append([number])
+        else:
+            groups[-1].append(number)
+    openings = [[row[number] for number in group[:2]] for group in groups]
+    return [
+        group
+        for group, opening in zip(groups, openings, strict=True)
+        if len(group) > 1 and openings.count(opening) > 1
+    ]
