@@ -190,6 +190,12 @@ def test_a_pdf_heading_covers_its_group_of_columns():
     ]
 
 
+def test_pdf_figures_that_recur_are_not_headings():
+    header = ["Name", "Round 1", "", "Round 2", ""]
+    table = tabulated([header, ["Ann", "5", "7", "5", "7"], ["Bo", "1", "2", "3", "4"]])
+    assert pdf_rows(table)[1] == "| Ann | 5 | 7 | 5 | 7 |"
+
+
 def test_a_pdf_heading_that_misses_its_figures_is_still_over_them():
     figures = drawn("Rent", y=685) + drawn("900", x=215, y=685)
     figures += drawn("Refund", y=670) + drawn("80", x=320, y=670)

@@ -1,5 +1,6 @@
 """Put Word's page headers and footers, which may say DRAFT, at the top of its text."""
 
+import re
 from copy import deepcopy
 from zipfile import ZipFile
 
@@ -8,6 +9,8 @@ from lxml.etree import _Element as Element
 
 from .archive import add, add_text, attribute, related
 
+AT_MOST_A_PAGE_NUMBER = re.compile(r"\d{0,3}")
+
 
 def write_margins(document: Element, part: str, source: ZipFile) -> None:
     body = document.find("{*}body")
@@ -15,15 +18,17 @@ def write_margins(document: Element, part: str, source: ZipFile) -> None:
     for kind in "header", "footer":
         for margin in shown_margins(document, part, source, kind):
             paragraph = add(body, "p")
-            add_text(add(paragraph, "r"), f"[Page {kind}:")
             copy_text(margin, paragraph)
-            add_text(add(paragraph, "r"), "]")
             text = paragraph.xpath("normalize-space()")
-            if text in written or text == f"[Page {kind}:]":
+            if text in written or AT_MOST_A_PAGE_NUMBER.fullmatch(text):
                 body.remove(paragraph)
-            else:
-                body.insert(len(written), paragraph)
-                written.append(text)
+                continue
+            label = add(paragraph, "r")
+            add_text(label, f"[Page {kind}:")
+            paragraph.insert(0, label)
+            add_text(add(paragraph, "r"), "]")
+            body.insert(len(written), paragraph)
+            written.append(text)
 
 
 def shown_margins(

@@ -3,26 +3,27 @@
 from itertools import pairwise
 
 from .layout import Box, Phrase
-from .regions import Line, has_figures
+from .regions import Line, has_figures, spans_cells
 
 FEWEST_COLUMNS = 3  # two are usually a list, and read well as lines
 
 
 def find_columns(lines: list[Line]) -> list[Box]:
+    """The fullest rows go first, so that a wide heading cannot make two columns one."""
     rows = [line for line in lines if len(line) > 1]
-    boxes = [phrase.box for row in rows for phrase in row]
-    gaps = set()
-    for row in rows:
-        gaps |= {(left.box.right, right.box.left) for left, right in pairwise(row)}
+    header = next((row for row in rows if len(row) >= FEWEST_COLUMNS), [])
     columns: list[Box] = []
-    for box in sorted(boxes):
-        if any(box.left < start < end < box.right for start, end in gaps):
-            continue  # a heading over two columns must not make them one
-        if columns and box.overlaps(columns[-1]):
-            columns[-1] = columns[-1].joined(box)
-        else:
-            columns.append(box)
-    return join_stray_headings(columns)
+    for row in sorted(rows, key=len, reverse=True):
+        for phrase in row:
+            if spans_cells(phrase, header):  # it overflows, under the next heading
+                continue
+            touched = [column for column in columns if column.overlaps(phrase.box)]
+            if not touched:
+                columns.append(phrase.box)
+            elif len(touched) == 1:
+                columns.remove(touched[0])
+                columns.append(touched[0].joined(phrase.box))
+    return join_stray_headings(sorted(columns))
 
 
 def join_stray_headings(columns: list[Box]) -> list[Box]:

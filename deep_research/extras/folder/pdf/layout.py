@@ -137,7 +137,8 @@ def goes_on(phrase: Phrase, word: Word, text: str) -> bool:
     if len(phrase.words) > 1 and last_character not in "-–":
         # The spaces of a line are all alike, so a much wider one parts two cells.
         last_space = phrase.words[-2].box.gap_beside(phrase.words[-1].box)
-        space = min(space, max(PLAIN_SPACE, 1.7 * last_space / (word.box.height or 1)))
+        much_wider = 1.7 * last_space / (word.box.height or 1)
+        space = min(WIDEST_SPACE, max(PLAIN_SPACE, much_wider))
     ends_sentence = last_character in ".:;?!" and len(phrase.words) > 2
     if ends_sentence and not DIGIT.search(text, word.start, word.end):
         space = 2 * WIDEST_SPACE  # justified prose leaves more room there

@@ -3,6 +3,7 @@
 Text that is not in a table is left just as PDFium gave it.
 """
 
+import re
 from itertools import pairwise
 
 from ..tables import Row, join_headings, pipe_tables
@@ -16,6 +17,7 @@ from .columns import (
 from .layout import PLAIN_SPACE, Box, Phrase, Word
 from .regions import PROSE_WORDS, Line, find_regions, levels
 
+WORD_OR_YEAR = re.compile(r"[^\W\d_]|^(19|20)\d\d$")  # other figures are data
 WIDEST_LINE_GAP = 0.35  # between the lines of one cell, as a share of their height
 
 
@@ -133,15 +135,16 @@ def repeated_groups(row: Row) -> list[list[int]]:
     """Runs of columns whose headings recur, each ending before one comes again."""
     groups: list[list[int]] = [[]]
     for number, heading in enumerate(row):
-        if not heading or row.count(heading) == 1:
+        if row.count(heading) == 1 or not WORD_OR_YEAR.search(heading):
             groups.append([])
         elif heading in (row[earlier] for earlier in groups[-1]):
             groups.append([number])
         else:
             groups[-1].append(number)
+    # Only their first two headings are compared, since one group may be longer.
     openings = [[row[number] for number in group[:2]] for group in groups]
-    return [
-        group
-        for group, opening in zip(groups, openings, strict=True)
-        if len(group) > 1 and openings.count(opening) > 1
-    ]
+    repeated = []
+    for group, opening in zip(groups, openings, strict=True):
+        if len(group) > 1 and openings.count(opening) > 1:
+            repeated.append(group)
+    return repeated
