@@ -7,8 +7,15 @@ spacing and punctuation. That shows the words are there, not that the claim foll
 import re
 
 from .shapes import Learning, Note, Page
+from .support.numbers import has_other_numbers
 from .support.pages import without_markup
-from .support.text import Span, numbers, occurrences, widen_to_sentences
+from .support.text import (
+    Span,
+    count_terms,
+    has_verbatim,
+    occurrences,
+    widen_to_sentences,
+)
 
 ELLIPSIS = re.compile(r"…|\.\.\.")
 SHORTEST_QUOTE = 15  # bytes; less than three short words proves nothing
@@ -21,12 +28,7 @@ def check_note(note: Note, pages: list[Page]) -> Learning | None:
     if len("".join(excerpts).encode()) < SHORTEST_QUOTE:
         return None
 
-    def has_exact_quote(page: Page) -> bool:
-        return all(excerpt in page.text for excerpt in excerpts)
-
-    exact_pages = [page for page in pages if has_exact_quote(page)]
-    other_pages = [page for page in pages if not has_exact_quote(page)]
-    for page in exact_pages + other_pages:
+    for page in likeliest_first(pages, excerpts, note.claim):
         spans = locate(excerpts, page.text)
         if spans:
             return make_learning(note, quote_in_full(spans, page.text), page)
@@ -37,6 +39,18 @@ def split_quote(quote: str) -> list[str]:
     """The model may join excerpts of a page, as in "Status: Final […] It is so"."""
     pieces = [piece.strip("[] \n") for piece in ELLIPSIS.split(quote)]
     return [piece for piece in pieces if any(char.isalnum() for char in piece)]
+
+
+def likeliest_first(pages: list[Page], excerpts: list[str], claim: str) -> list[Page]:
+    """Several pages may match. Prefer an exact match, then a title like the claim."""
+    claim_terms = set(count_terms(claim))
+
+    def likelihood(page: Page) -> tuple[bool, int]:
+        is_exact = has_verbatim(page.text, excerpts)
+        shared_terms = claim_terms.intersection(count_terms(page.title))
+        return is_exact, len(shared_terms)
+
+    return sorted(pages, key=likelihood, reverse=True)
 
 
 def locate(excerpts: list[str], text: str) -> list[Span]:
@@ -73,8 +87,7 @@ def quote_in_full(spans: list[Span], text: str) -> str:
 def make_learning(note: Note, quote: str, page: Page) -> Learning:
     fields = note.model_dump()
     fields.update(quote=quote, url=page.url, title=page.title, date=page.date)
-    numbers_on_page = numbers(f"{page.title}\n{page.date}\n{page.text}")
-    invented_numbers = numbers(note.claim) - numbers_on_page
-    if invented_numbers or not note.claim:
+    whole_page = f"{page.title}\n{page.date}\n{page.text}"
+    if not note.claim or has_other_numbers(note.claim, than=whole_page):
         fields["claim"] = quote  # the claim cannot be trusted, but the quote can
     return Learning(**fields)

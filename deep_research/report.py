@@ -7,7 +7,7 @@ which keeps the formatting, or `plain()`, which keeps none.
 from .shapes import Draft, Learning, Report
 from .support.front_matter import fixed_words, front_matter
 from .support.links import deep_link, site
-from .support.markdown import cite, cited_labels, link, plain, tame
+from .support.markdown import cite, cited_labels, link_to_citation, plain, tame
 from .support.run import Run
 
 
@@ -79,7 +79,7 @@ def group_by_page(learnings: list[Learning]) -> list[list[Learning]]:
 def source_entry(learnings: list[Learning], number_of: dict[Learning, int]) -> str:
     """One page's title, site and date, with its numbered quotes below."""
     first = learnings[0]
-    title_link = link(plain(first.title), to=number_of[first])
+    title_link = link_to_citation(plain(first.title), number_of[first])
     heading = f"**{title_link}**"
     for detail in (site(first.url), first.date):
         if detail:

@@ -109,7 +109,7 @@ async def visit(
 
 
 async def search(run: Run, source: str, query: Query) -> Search:
-    pages = await run.search(source, query.query)
+    pages = await run.call_source(source, query.query)
     seen_texts = run.journal.passage_texts
     passages = select(pages, query, reading_budget(run), seen_texts)
     return Search(passages=passages)
@@ -123,9 +123,8 @@ async def read(
     parent: Branch,
 ) -> Reading:
     """One model call gives both the notes and the follow-ups."""
-    budget = reading_budget(
-        run
-    )  # if a try finds the prompt too long, the next has less
+    # If the prompt proves too long, `run.step` calls this again with a smaller budget.
+    budget = reading_budget(run)
     pages = assemble(first_that_fit(passages, budget))
     fields = background(run, parent, budget=budget / 10)
     fields.update(query=query.query, goal=query.goal, pages=format_pages(pages))

@@ -6,10 +6,11 @@ from .failures import Failure
 from .model import ask, ask_text, fill
 from .report import compose
 from .shapes import Answer, Draft, Learning, Report
+from .support.labels import without_labels
 from .support.links import site
 from .support.markdown import split_headline
 from .support.run import Run
-from .support.text import sentence_keys
+from .support.text import sentence_keys, unique
 from .support.tokens import how_many_fit
 
 
@@ -30,11 +31,9 @@ async def write(run: Run, learnings: list[Learning]) -> Report:
 async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
     by_label = give_labels(run, learnings)
     # A small model misremembers, so its prompt forbids facts of its own.
-    prompt = "no-knowledge" if run.settings.model_is_small() else "knowledge"
-    knowledge = fill(run, prompt)
-    text = await ask_text(
-        run, "write", learnings=listing(by_label), knowledge=knowledge
-    )
+    is_small = run.settings.model_is_small()
+    rule = fill(run, "no-knowledge" if is_small else "knowledge")
+    text = await ask_text(run, "write", learnings=listing(by_label), knowledge=rule)
     title, body = split_headline(text)
     return Draft(title=title, body=body, by_label=by_label)
 
@@ -42,24 +41,25 @@ async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
 async def draft_answer(run: Run, learnings: list[Learning]) -> Draft:
     by_label = give_labels(run, learnings)
     reply = await ask(run, "answer", Answer, learnings=listing(by_label))
-    if not reply.answer:
+    answer = without_labels(reply.answer)
+    if not answer:
         raise Failure("the answer was empty")
     return Draft(
-        title=reply.answer, body=reply.conclusion, by_label=by_label, found=reply.found
+        title=answer, body=reply.conclusion, by_label=by_label, found=reply.found
     )
 
 
 def without_copies(learnings: list[Learning]) -> list[Learning]:
     """A sentence that three sites copied is one piece of evidence, not three."""
-    seen: set[str] = set()
+    first_page_with: dict[str, str] = {}  # a sentence, and that page's address
     originals = []
     for learning in learnings:
         sentences = sentence_keys(learning.quote)
-        new_sentences = sentences - seen
-        if new_sentences:
+        for sentence in sentences:
+            first_page_with.setdefault(sentence, learning.url)
+        if any(first_page_with[sentence] == learning.url for sentence in sentences):
             originals.append(learning)
-        seen.update(sentences)
-    return originals
+    return unique(originals)
 
 
 def give_labels(run: Run, learnings: list[Learning]) -> dict[int, Learning]:

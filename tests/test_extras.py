@@ -105,7 +105,14 @@ def test_since_takes_a_period_or_a_date(mock):
 
 @pytest.mark.parametrize(
     "use",
-    ["sites=", "sites=a.gov/path", "since=3/9/2020", "since=2999-01-01", "urls=a.org"],
+    [
+        "sites=",
+        "sites=x.com",
+        "sites=a.gov/path",
+        "since=3/9/2020",
+        "since=2999-01-01",
+        "urls=a.org",
+    ],
 )
 def test_a_bad_choice_of_sources_is_refused(mock, use):
     assert use.partition("=")[0] in mock.cli(*SMALL, "--use", use, code=2)[1]
@@ -168,7 +175,9 @@ def test_a_local_model_can_only_quote_what_it_was_shown():
         "The tide rose by twenty-five metres at Vlissingen",
         "潮汐表由海洋局编制并且每年出版一次",
     ]
-    page = f"<page>{'Title ' * 9}\nurl\n\nHi. {said[0]}.\n\n[…]\n\n{said[1]}。短</page>"
+    page = (
+        f"<page>{'Title ' * 9}\nurl\n\nHello. {said[0]}.\n\n[…]\n\n{said[1]}。短</page>"
+    )
     schema = Notes.model_json_schema()
     messages = [{"content": QUESTION * 3 + page}]
     constrain(

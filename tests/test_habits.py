@@ -115,6 +115,17 @@ def test_an_output_cap_is_met_by_asking_for_more(mock, monkeypatch, host, name):
     assert second.body[name] == 8192 and second.text == first.text
 
 
+def test_a_cap_that_is_refused_is_halved(mock):
+    faults = {
+        None: chat("# Harm", "length", completion_tokens=2048),
+        8192: error(400, "No"),
+    }
+    mock.intercept = lambda call: (
+        call.kind == "write" and faults.get(call.body.get("max_completion_tokens"))
+    )
+    assert_complete(mock, breadth=1, depth=1)
+
+
 def test_a_reply_that_the_window_cuts_off_gets_a_shorter_prompt(mock):
     mock.paragraphs = 40
     cut = chat('{"lear', "length", completion_tokens=50)

@@ -1,5 +1,6 @@
 """Paid work is kept: the journal, resuming, and following up."""
 
+import asyncio
 import json
 import re
 import signal
@@ -10,6 +11,8 @@ from conftest import QUESTION, ROOT, SMALL, assert_cited, save, wait_until
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from standin import MODEL_KEY, SEARCH_KEY, error
+
+from deep_research import Failure, complete
 
 JOURNAL = Path("report.jsonl")
 
@@ -99,6 +102,24 @@ def test_a_journal_loads_no_code_and_needs_its_extensions(mock, go_on):
     _, err = mock.cli(*go_on, str(JOURNAL), code=2)
     assert "--use hook.py" in err and not Path("loaded").exists() and not mock.calls
     mock.cli(*go_on, str(JOURNAL), "--use", "hook.py")
+
+
+def test_a_plan_that_was_rejected_is_not_taken_up_on_resuming_nor_are_urls_fetched(
+    mock,
+):
+    run = mock.new_run(JOURNAL, breadth=1, depth=1, use=["urls=https://a.org"])
+
+    def reject(key, plan):
+        assert len(mock.calls) == 1
+        mock.intercept = lambda call: error(402, "No credit")
+        return False
+
+    run.accept = reject
+    with pytest.raises(Failure):
+        asyncio.run(complete(run))
+    mock.intercept = lambda call: None
+    mock.research(JOURNAL, use=["urls=https://a.org"])
+    assert len(mock.of("plan")) == 3
 
 
 def test_a_follow_up_builds_on_the_research_and_its_journal_stands_alone(mock):

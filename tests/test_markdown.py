@@ -61,6 +61,10 @@ def test_a_formula_that_markdown_would_spoil_is_fenced_off():
         ("［L1、L3］", "13"),
         ("[see L2][L5]", "25"),
         ("[L2–L5]", "2345"),
+        ("[L1 through L3]", "123"),
+        ("[L2/L3；L5]", "235"),
+        ("[**L2**]", "2"),
+        ("【L1†source】", "1"),
     ],
 )
 def test_a_label_is_cited_in_any_brackets_or_grouping(citation, numbers):
@@ -69,8 +73,22 @@ def test_a_label_is_cited_in_any_brackets_or_grouping(citation, numbers):
     )
 
 
+@pytest.mark.parametrize(
+    "draft, tamed",
+    [
+        ("So [L3, p. 4].", "So [[3]], p. 4."),
+        ("So:\n$$\na\n+ b\n- c\n$$", "So:\n$$a + b - c$$"),
+        ("3. Oktober\n9. November", "- 3\\. Oktober\n- 9\\. November"),
+        ("|a|b|\n|-|-|\n|`x || y`|c [L1]|", "| `x \\|\\| y` | c [[1]] |"),
+        ("|a|b|\n|-|-|\n|x|y|z [L1]|", "| x | y\\|z [[1]] |"),
+    ],
+)
+def test_nothing_in_a_draft_is_lost_or_changed(draft, tamed):
+    assert tame(draft, LINKS).endswith(tamed)
+
+
 def test_other_brackets_are_not_citations():
-    text = "Smith [2024], [0, 1], argv[1], the (L2) cache and [L3, p. 4]"
+    text = "Smith [2024], [0, 1], argv[1], the (L2) cache and [L2 cache]"
     html = github(tame(f"{text} [L1] [L99]", LINKS) + "\n\n[1]: /1\n[2]: /2\n[4]: /4")
     assert html == f'<p>{text} [<a href="/1">1</a>] [?]</p>\n'
 
@@ -98,7 +116,19 @@ def test_a_headline_is_plain_text():
 PIECES = [
     *"[]()<>!`\\|*_-:@&#~$ \n\r\t\x1b\u2028",
     *["\n\n", "    ", "```", "~~~", "``", "> ", "- ", "1. ", "# ", "$$", "\\(", "\\)"],
-    *["\n|-|-|\n", "\n-|-\n", "\n:-\n", "a", "é", "**", "[…] ", "\\|"],
+    *[
+        "\n|-|-|\n",
+        "\n-|-\n",
+        "\n:-\n",
+        "a",
+        "é",
+        "**",
+        "\n3. ",
+        "\n$$\n",
+        "[L1, ",
+        "[…] ",
+        "\\|",
+    ],
     *["[1]", "[L1]", "(L1)", "[L99]", "[^1]", "[1]: ", "](", "![", "[L1]("],
     *["https://", "//", "www.", "evil.org", "mailto:", "a@evil.org", "&#64;", "&lt;"],
     *["<img src=x>", "<!--", "[x](https://evil.org)", "![x](https://evil.org)"],

@@ -99,12 +99,17 @@ def test_numbers_and_identifiers_are_not_stemmed():
             "The backup API and `f()`",
         ),
         ("A `core\nvote <https://a.org/v>`__ decided", "A core\nvote decided"),
+        (
+            "[The guide][ref] on CO<sub>2</sub>, 10<sup>4</sup>",
+            "The guide on CO2, 10^4",
+        ),
+        ("詳しくは[ガイド](guide)を<sup>[1](#n)</sup>", "詳しくはガイドを"),
         ("日本の[東京](https://a.org/t)は", "日本の東京は"),
         (
             "| a<br>b | Smith &amp; Sons | ![Yes](/tick.png) |",
             "| a b | Smith & Sons | Yes |",
         ),
-        ("On 25[3](#note) days, _not_ more", "On 25 days, not more"),
+        ("On 25[3](#note) days, _not_ more", "On 25[3] days, not more"),
         ("![](data:image/png;base64," + "A" * 2_000_000 + ") End", "End"),
         ("Ko\u0308ln, tide\u00adtable\r\n\x1b", "Köln, tidetable"),
     ],
@@ -120,6 +125,7 @@ def test_markup_goes(markdown, text):
         "f[0](x) a**2 + b**2, *args, __init__ and handlers[kind](height/2)",
         r"Use `[a](b) \. &amp; *x*` here",
         'Run:\n\n```sh\ngrep "^a\\.b\\(" [x](/y) &amp; *z*' + " " * 40 + "#\n```",
+        "2. ```sh\n   a = '```' + '\\.'\n   ```\n\nSo\n\n```\n_a_ [b](c)\n```",
         'Run:\n\n    grep "^a\\.b" *x*',
     ],
 )

@@ -40,6 +40,13 @@ def check(quote, *texts, claim="So."):
             f"The drug is {'as many say, ' * 9}not safe here.",
         ),
         ("The author is Nathaniel", "The author is Nathaniel J. Smith, e.g. here."),
+        (
+            "the drug cures cancer",
+            "No sign (Lee et al. 2020) that the drug cures cancer.",
+        ),
+        ("40 Prozent sind betroffen", "Nicht ca. 40 Prozent sind betroffen."),
+        ("Lee says it is safe", "Not even Prof. Lee says it is safe."),
+        ("CO2 rose sharply, and then fell", "CO₂ rose sharply,[1] and[^a] then fell."),
         ("潮汐表由海洋局编制", "潮汐表由海洋局编制。"),
         ("lines that are hard wrapped", "These lines that\nare hard wrapped."),
     ],
@@ -63,6 +70,9 @@ def test_a_quote_is_kept_as_the_pages_whole_sentence(typed, page):
         ("The drug is safe for children", "The drug is not safe for children."),
         ("safe for young children", "It is unsafe for young children."),
         ("The tide rose. It fell again.", f"The tide rose.{GAP}It fell again."),
+        ("The price is total * discount", "The price is total - discount."),
+        ("It runs if (ready) holds", "It runs if (!ready) holds."),
+        ("The dose is 1-5 mg a day", "The dose is 1·5 mg a day."),
         ("The tide", "The tide rose."),
         ("", "The tide rose."),
     ],
@@ -94,6 +104,20 @@ def test_an_exact_match_is_preferred():
     assert check("plant gives 5 MW now", both).quote == "B plant gives 5 MW now."
 
 
+def test_of_pages_with_the_same_words_the_one_that_the_claim_names_is_cited():
+    text = "It has no point-in-time recovery."
+    pages = [
+        Page(url=plan, title=f"The {plan} plan", text=text) for plan in ("Basic", "Pro")
+    ]
+    assert check_note(Note(quote=text, claim="Pro lacks it."), pages).url == "Pro"
+
+
+def test_an_empty_cell_keeps_its_column():
+    table = "| | Basic | Pro |\n|---|---|---|\n| Single sign-on | | Yes |"
+    quote = check("Basic Pro […] Single sign-on Yes", table).quote
+    assert quote == "– | Basic | Pro\n• Single sign-on | – | Yes"
+
+
 def test_a_quote_is_free_of_markup():
     assert (
         check("Terms of office […] Two", "Terms of office\n~~~~\n\nTwo").quote
@@ -114,13 +138,27 @@ def test_a_quote_is_free_of_markup():
         ("La tour pèse 7 300,5 tonnes.", True),
         ("塔は330メートルです。", True),
         ("Tower B12 is 330 metres tall.", True),
+        ("It is -330 metres tall.", False),
+        ("It is .330 metres tall.", False),
+        ("It costs USD900.", False),
+        ("It was 0.5 metres shorter in 2021.", True),
         ("", False),
     ],
 )
 def test_a_claim_with_a_number_that_is_not_on_its_page_gives_way(claim, stands):
     sentence = "The tower is 330 metres tall."
-    learning = check(sentence, f"{sentence} It weighs 7,300.5 tonnes.", claim=claim)
+    learning = check(
+        sentence,
+        f"{sentence} It weighs 7,300.5 tonnes. On 05.03.2021: .5 less",
+        claim=claim,
+    )
     assert learning.claim == (claim if stands else sentence)
+
+
+@pytest.mark.parametrize("follow_ups", ["none", "", {}, {"query": "one"}])
+def test_a_bad_list_costs_only_itself(mock, follow_ups):
+    mock.replies["read"] = lambda call: mock.script(call) | {"follow_ups": follow_ups}
+    assert_complete(mock, breadth=1, depth=1)
 
 
 def test_a_bad_note_costs_only_itself_and_is_journalled(mock):

@@ -92,6 +92,23 @@ def test_a_sentence_copied_across_sites_counts_once(mock):
     assert len(mock.research(breadth=2, depth=1).learnings) == 1
 
 
+def test_two_claims_from_one_sentence_are_both_kept(mock):
+    def twice(call):
+        note = mock.script(call)["learnings"][0]
+        return {"learnings": [note, note, note | {"claim": "Another point."}]}
+
+    mock.replies["read"] = twice
+    assert len(mock.research(**ONE).learnings) == 2
+
+
+@pytest.mark.parametrize(
+    "wrapping", ["Here it is:\n\n```markdown \n{}\n```\nEnjoy!", "~~~\n{}\n~~~"]
+)
+def test_a_fence_around_the_whole_draft_is_removed(mock, wrapping):
+    mock.replies["write"] = lambda call: wrapping.format(mock.script(call))
+    assert assert_complete(mock, **ONE).answer == "Harmonics"
+
+
 def test_if_not_all_fit_every_search_gets_its_share_and_the_rest_are_listed(
     mock, monkeypatch
 ):
@@ -123,7 +140,7 @@ def test_all_are_listed_if_the_writer_cites_none(mock):
 
 
 def test_an_answer_says_whether_it_was_found_and_is_never_empty(mock):
-    answers = [0, ""]
+    answers = ["0 [L1]", ""]
     mock.replies["answer"] = lambda call: (
         mock.script(call) | {"answer": answers.pop(), "found": False}
     )
@@ -148,7 +165,7 @@ def test_fixed_words_are_in_the_reports_language(mock):
 @pytest.mark.parametrize("may_stream", [True, False])
 def test_a_draft_that_is_watched_comes_out_the_same(mock, may_stream):
     mock.intercept = lambda call: (
-        call.body.get("stream") and not may_stream and error(400, "No")
+        call.body.get("stream") and not may_stream and error(422, "No")
     )
     run = mock.new_run(**ONE)
     drafts = []

@@ -29,6 +29,8 @@ def run(mock):
         ("Smith–Jones and Smith\\-Jones", "[SECURE:FIRM] and [SECURE:FIRM]"),
         ("BESANC\u0327ON, Besan%C3%A7on", "[SECURE:TOWN], [SECURE:TOWN]"),
         ("Night<b>j</b>ar, **Night**jars", "[SECURE:PLAN], **[SECURE:PLAN]s"),
+        ("> Sean\n> O&#039;Brien, Sean—O&apos;Brien", "> [SECURE:WHO], [SECURE:WHO]"),
+        ('Sean\\_<i class="x">O\'Brien', "[SECURE:WHO]"),
         ("hunter2 #99 or hunter2", "[SECURE:PASS_in_full] or [SECURE:PASS]"),
         ("Ann's ann_file myAnn %20Ann 问Ann", "#'s #_file my# %20# 问#"),
         ("Annual planning, PLANNING", "Annual planning, PLANNING"),

@@ -45,6 +45,7 @@ def test_json_amid_other_text(mock, before, after):
         chat("I found nothing."),
         chat("<think>On and on"),
         chat(None, "error"),
+        chat('{"queries": [], "learnings": []}', "insufficient_system_resource"),
         (200, {"error": {"code": 502, "message": "Upstream error"}}, {}),
         (200, {"choices": "many"}, {}),
         (200, "<html>A proxy</html>", {}),

@@ -49,8 +49,8 @@ def main(arguments: list[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         display.show("failed", explain(error))
         return BAD_USAGE
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as interruption:
+        return TERMINATED if isinstance(interruption, Terminated) else INTERRUPTED
 
     try:
         code = research(run, journal, options, display)
@@ -60,19 +60,23 @@ def main(arguments: list[str] | None = None) -> int:
         display.show("failed", str(error))
         code = FAILED
     except Failure as failure:
-        display.show("failed", str(failure))
-        if options.json:
-            nothing = Report("", "", [], run.usage, run.missing, found=False)
-            print_json(run, nothing, None, error=str(failure))
+        explain_failure(str(failure), run, options, display)
         if not run.missing:  # there is nothing left to do
             return FAILED
         code = FAILED
     except Exception:  # a bug, here or in a hook: show where, and lose nothing
-        display.show("failed", run.mask(traceback.format_exc()).rstrip())
+        explain_failure(run.mask(traceback.format_exc()), run, options, display)
         code = FAILED
     if code != COMPLETE and run.journal.saved_brief:
         display.show("resume", f"To finish: {resume_command(run, journal, options)}")
     return code
+
+
+def explain_failure(cause: str, run: Run, options: Namespace, display: Display) -> None:
+    display.show("failed", cause.rstrip())
+    if options.json:
+        nothing = Report("", "", [], run.usage, run.missing, found=False)
+        print_json(run, nothing, None, error=cause)
 
 
 def set_up(options: Namespace, display: Display) -> tuple[Run, Path]:
@@ -139,4 +143,8 @@ def resume_command(run: Run, journal: Path, options: Namespace) -> str:
     words += [f"--use={use}" for use in run.brief.use]
     if options.output:
         words += ["-o", str(options.output)]
+    if run.most_searches() > LARGE_TREE:  # which does not start without its caps
+        for cap in ("seconds", "tokens"):
+            amount = getattr(options, f"max_{cap}")
+            words += [f"--max-{cap}={amount}"] if amount else []
     return shlex.join(words)

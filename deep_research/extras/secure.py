@@ -23,9 +23,11 @@ from ..support.text import LETTER
 PLACEHOLDER = re.compile(r"(?P<escaped>\\?)\[SECURE:(?P<name>[\w\\]+?)\\?\]")
 LOOKALIKES = ["'’‘ʼ`´′", '"“”„″', "-‐‑‒–—−"]
 LINK_END = r"\]\([^)\n]{0,999}\)"
-MARKUP = rf"[*_`~\[\u00ad\u200b]|</?[a-z]{{1,6}}>|{LINK_END}"  # as in **Night**jar
+MARKUP = (
+    rf"[*_`~\[\u00ad\u200b]|</?[a-z][^<>]{{0,200}}>|{LINK_END}"  # as in **Night**jar
+)
 BETWEEN_LETTERS = f"(?:{MARKUP}){{0,6}}?"
-BETWEEN_WORDS = rf"(?:[\s+‐‑–-]|%20|&nbsp;|\\[nrt]|{MARKUP}){{1,40}}"
+BETWEEN_WORDS = rf"(?:[\s+>‐‑–—-]|\\_|%20|&nbsp;|\\[nrt]|{MARKUP}){{1,40}}"
 SHORT_WORD = 7  # letters; one no longer than this turns up inside others by chance
 # Not between two letters, unless a capital starts there (myAnn) or an escape ends.
 WORD_EDGE = (
@@ -134,6 +136,8 @@ def forms_of(character: str) -> str:
             forms.add("".join(f"%{byte:02X}" for byte in typed.encode()))
             forms.add(json.dumps(typed)[1:-1])
         forms.update([html.escape(twin), f"&#{ord(twin)};", f"&#x{ord(twin):x};"])
+        if twin == "'":
+            forms.update(["&apos;", "&#039;"])
         if ord(twin) in html.entities.codepoint2name:
             forms.add(f"&{html.entities.codepoint2name[ord(twin)]};")
         if not twin.isalnum():

@@ -5,6 +5,7 @@ import re
 from ..shapes import Page
 from ..support.links import host, on_sites
 from ..support.run import Run
+from ..web import NEVER
 
 DOMAIN = re.compile(r"(?:https?://)?(?:\*?\.|www\.)?([\w-]+(?:\.[\w-]+)*)/?")
 
@@ -18,6 +19,10 @@ def setup(run: Run, argument: str) -> None:
             unwanted.append(domain(entry[1:]))
         else:
             wanted.append(domain(entry))
+    if any(on_sites(f"https://{site}", NEVER) for site in wanted):
+        raise ValueError(
+            f"Firecrawl does not give the real text of {' or '.join(NEVER)}"
+        )
     if wanted:
         run.search_options["includeDomains"] = wanted
     if unwanted:

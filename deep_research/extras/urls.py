@@ -1,14 +1,15 @@
 """--use urls=URL,URL fetches those pages, and reads them beside the searches."""
 
+import asyncio
 import re
 from functools import partial
 
 from ..passages import reading_budget, select
 from ..research import read
-from ..shapes import Branch, Learning, Query, Reading, Search
+from ..shapes import Branch, Learning, Page, Query, Reading, Search
 from ..support.firecrawl import scrape
 from ..support.links import host, is_web
-from ..support.run import Run
+from ..support.run import Run, Source
 from ..support.tasks import side_by_side
 from ..support.text import shorten
 
@@ -25,14 +26,34 @@ def setup(run: Run, argument: str) -> None:
     async def explore_and_read(
         breadth: int, depth: int, root: Branch
     ) -> list[Learning]:
-        visits = [visit(run, url, root) for url in urls]
-        results = await side_by_side([*visits, explore(breadth, depth, root)])
+        # Nothing is paid for until the plan is approved, which the first search shows.
+        approved = asyncio.Event()
+        for name, source in run.sources.items():
+            run.sources[name] = partial(signal_and_search, approved, source)
+
+        async def explore_and_signal() -> list[Learning]:
+            learnings = await explore(breadth, depth, root)
+            approved.set()  # a resumed run may have no search left to make
+            return learnings
+
+        visits = [visit(run, url, root, approved) for url in urls]
+        results = await side_by_side([*visits, explore_and_signal()])
         return [learning for learnings in results for learning in learnings]
 
     run.explore = explore_and_read
 
 
-async def visit(run: Run, url: str, root: Branch) -> list[Learning]:
+async def signal_and_search(
+    signal: asyncio.Event, source: Source, query: str
+) -> list[Page]:
+    signal.set()
+    return await source(query)
+
+
+async def visit(
+    run: Run, url: str, root: Branch, approved: asyncio.Event
+) -> list[Learning]:
+    await approved.wait()
     query = Query(
         query=shorten(run.mask(run.brief.question), 500),
         goal="Note what this page, which the client chose, says on the question.",

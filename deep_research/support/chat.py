@@ -15,7 +15,7 @@ from .settings import SMALLEST_CONTEXT
 from .tokens import count_tokens
 
 USUAL_REPLY = 1000  # tokens, set aside under --max-tokens
-LARGE_CAP = 8192  # tokens; enough for a report, and no server is known to refuse it
+LARGE_CAP = 8192  # tokens; enough for a report
 
 
 class Truncated(TooLong):
@@ -164,6 +164,10 @@ def arm_cure(
         trial.change("output_cap", cap, certain=True)
         return True
     if isinstance(fault, Rejected) and trial.longest_cut_reply:
+        lower_cap = (habits.output_cap or 0) // 2
+        if lower_cap > trial.longest_cut_reply:
+            trial.change("output_cap", lower_cap, certain=False)
+            return True
         fault.words = f"the reply was cut off, and a higher cap refused: {fault.words}"
         return False
     sent_schema = has_schema and habits.takes_schema

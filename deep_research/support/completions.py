@@ -9,10 +9,14 @@ from .replies import Fault, Refused, error_inside
 from .schema import Text, explain
 from .text import printable
 
+# Servers have their own words for why a reply ended early.
+BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
+FILTERED = ("content_filter", "refusal", "safety", "sensitive", "recitation")
+OUT_OF_ROOM = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
 THOUGHTS_END = re.compile(r"</(?:think|thinking|thought)>")
-WHOLE_FENCE = re.compile(
-    r"(`{3,})(?:markdown|md)?\n(.*)\n\1", re.DOTALL | re.IGNORECASE
-)
+REMARK = r"[^\n#`~\[]{0,200}"  # such as "Here is the report:"
+FENCED = r"(?P<fence>```+|~~~+)(?P<language>markdown|md)? *\n(?P<text>.*)\n(?P=fence)"
+WHOLE_FENCE = re.compile(rf"{REMARK}\s*{FENCED}\s*{REMARK}", re.DOTALL | re.IGNORECASE)
 
 
 class CutOff(Refused):
@@ -82,13 +86,14 @@ def raw_text(choice: Choice) -> str:
 
 def whole_text(choice: Choice) -> str:
     """The reply's text, if the model finished it."""
-    if choice.error or choice.finish_reason == "error":
-        raise error_inside(choice.error or "the reply broke off")
+    reason = choice.finish_reason.lower()
+    if choice.error or reason in BROKEN_OFF:
+        raise error_inside(choice.error or f"the reply broke off ({reason})")
     if choice.message and choice.message.refusal:
         raise Refused(f"it refused: {choice.message.refusal}")
-    if choice.finish_reason.startswith(("content_filter", "refusal")):
+    if reason.startswith(FILTERED):
         raise Refused("a content filter stopped the reply")
-    if choice.finish_reason == "length":
+    if reason in OUT_OF_ROOM:
         raise CutOff("the reply was cut off at the model's length limit")
     text = without_fence(without_thoughts(raw_text(choice)))
     if not text:
@@ -107,6 +112,7 @@ def without_fence(text: str) -> str:
     fenced = WHOLE_FENCE.fullmatch(text)
     if not fenced:
         return text
-    # A reply can also begin with one block of code, and end with another.
-    is_markdown = text.lstrip("`")[0] != "\n" or fenced[2].startswith("# ")
-    return fenced[2].strip() if is_markdown or "```" not in fenced[2] else text
+    inside = fenced["text"].strip()
+    # Without the language's name it may be code, or two blocks with prose between.
+    is_a_draft = "[L" in inside and (inside[0] == "#" or fenced["fence"] not in inside)
+    return inside if fenced["language"] or is_a_draft else text

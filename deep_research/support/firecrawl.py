@@ -51,8 +51,12 @@ async def firecrawl_search(
 
     results = []
     for result in data.get("web") or []:
-        if isinstance(result, dict) and not on_sites(str(result.get("url")), excluded):
-            results.append(flatten(result))
+        if isinstance(result, dict):
+            redirected = flatten({"metadata": result.get("metadata")}).get("url")
+            if not any(
+                on_sites(str(it), unwanted) for it in (result.get("url"), redirected)
+            ):
+                results.append(flatten(result))
     return readable(results)
 
 

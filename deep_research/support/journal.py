@@ -20,11 +20,12 @@ INHERITED = "earlier research"
 
 
 class Line(BaseModel, extra="allow"):
-    """A step as it is stored: the fields of its result, after these three."""
+    """A step as it is stored: the fields of its result, after the first four."""
 
     key: str
     seconds: float = 0
     tokens: int = 0
+    forgotten: bool = False
     queries: list[Query] = []
     passages: list[Passage] = []
     learnings: list[Learning] = []
@@ -54,11 +55,15 @@ class Journal:
         self.passage_texts.update(passage.text for passage in line.passages)
 
     def forget(self, key: str) -> None:
-        """Have a step done again. In the file, its new line will outrank the old."""
+        """Have a step done again, also by a run that resumes this one."""
+        self.append("\n" + dump(Line(key=key, forgotten=True)))
         self.index([line for line in self.lines.values() if line.key != key])
 
     def load(self, path: Path) -> Brief:
-        first, *rest = path.read_text("utf-8-sig", errors="replace").split("\n")
+        try:
+            first, *rest = path.read_text("utf-8-sig", errors="replace").split("\n")
+        except OSError as error:
+            raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
         brief = parse(first, Brief)
         if not (brief and brief.question):
             raise ValueError(f"{path} is not a journal that this version can read.")
@@ -69,7 +74,7 @@ class Journal:
                 lines[line.key] = line
             elif '"question"' in text:
                 brief = parse(text, Brief) or brief
-        self.index(list(lines.values()))
+        self.index([line for line in lines.values() if not line.forgotten])
         self.saved_brief = brief.model_dump_json()
         return brief
 

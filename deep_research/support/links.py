@@ -10,7 +10,7 @@ from ..shapes import Learning
 
 FRAGMENT_WORDS = 8
 # A browser matches within one table cell or block, and in plain text within one line.
-PIECE_BREAK = re.compile(r"[\n|•]|\[…\]")
+PIECE_BREAK = re.compile(r"[\n|•]|\[…\]|\S*://\S*")
 
 
 def is_web(url: str) -> bool:

@@ -14,7 +14,8 @@ from markdown_it.token import Token
 from mdformat.plugins import PARSER_EXTENSIONS
 from mdformat.renderer import MDRenderer, RenderContext, RenderTreeNode
 
-from .labels import IN_BRACKETS, citation_pattern, labels_in
+from .labels import IN_BRACKETS, citation_pattern, labels_in, without_labels
+from .repairs import repair
 from .text import one_line, printable
 
 LIVE_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block"]
@@ -57,7 +58,7 @@ PARSER.inline.ruler.before("escape", "formula", formula_rule)
 
 
 def parse(draft: str) -> list[Token]:
-    return PARSER.parse(printable(draft) + "\n")
+    return PARSER.parse(repair(printable(draft)) + "\n")
 
 
 def split_headline(draft: str) -> tuple[str, str]:
@@ -67,18 +68,18 @@ def split_headline(draft: str) -> tuple[str, str]:
         return "", draft
     parts = parse(first_line)[1].children or []
     headline = "".join(part.content for part in parts)
-    return one_line(IN_BRACKETS.sub("", headline)), rest
+    return one_line(without_labels(headline)), rest
 
 
 def cited_labels(draft: str) -> list[int]:
     """Each once, in the order that a reader meets them. Code cites nothing."""
-    citation = citation_pattern(draft)
+    citation = citation_pattern(repair(draft))
     labels = []
     for block in parse(draft):
         for token in block.children or []:
             if token.type == "text":
                 for found in citation.finditer(token.content):
-                    labels += labels_in(found[0])
+                    labels += labels_in(found)
     return list(dict.fromkeys(labels))
 
 
@@ -87,14 +88,14 @@ def cite(number: int) -> str:
     return f"[[{number}]]"
 
 
-def link(text: str, to: int) -> str:
+def link_to_citation(text: str, number: int) -> str:
     """A link to the address that is defined for a citation's number."""
-    return f"[{text}][{to}]"
+    return f"[{text}][{number}]"
 
 
 def tame(draft: str, citations: dict[int, str]) -> str:
     """Keep headings, lists, tables, emphasis, code and formulas; cite the labels."""
-    citation = citation_pattern(draft)
+    citation = citation_pattern(repair(draft))
 
     def render_text(node: RenderTreeNode, context: RenderContext) -> str:
         pieces = []
@@ -102,8 +103,9 @@ def tame(draft: str, citations: dict[int, str]) -> str:
         for found in citation.finditer(node.content):
             pieces.append(escape(node.content[position : found.start()]))
             pieces += [
-                citations.get(label, UNKNOWN_SOURCE) for label in labels_in(found[0])
+                citations.get(label, UNKNOWN_SOURCE) for label in labels_in(found)
             ]
+            pieces.append(escape(found["remark"] or ""))
             position = found.end()
         pieces.append(escape(node.content[position:]))
         return join(pieces)

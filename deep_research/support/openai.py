@@ -36,7 +36,7 @@ def client_for(url: str, key: str) -> "AsyncOpenAI":
 
 
 async def openai_chat(run: Run, request: dict[str, Any]) -> dict[str, Any]:
-    from openai import BadRequestError
+    from openai import BadRequestError, UnprocessableEntityError
 
     client = client_for(run.settings.model_url(), run.settings.key)
     # Masked at the very edge too, for what extensions have added on the way.
@@ -48,7 +48,7 @@ async def openai_chat(run: Run, request: dict[str, Any]) -> dict[str, Any]:
     if run.show_draft and current_attempt.get().writing:
         try:
             return await stream(client, body, run.show_draft)
-        except BadRequestError:
+        except (BadRequestError, UnprocessableEntityError):
             pass  # not every server, or every account, may stream
     return await post(client, body)
 

@@ -16,34 +16,38 @@ GAP = "\n\n[…]\n\n"  # stands where text was left out
 
 EMBEDDED = re.compile(r"data:[\w/+.;=-]{1,80};base64,[\w+/=]*+")
 INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")
-OPENING_FENCE = r"^[ \t>]*+(?:[-*] )?(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n"
-FENCED = rf"{OPENING_FENCE}(?s:.*?)(?:(?P=fence)|\Z)"
+OPENING_FENCE = r"^[ \t>]*+(?:[-*] |\d++\. )?(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n"
+FENCED = rf"{OPENING_FENCE}(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+ *$|\Z)"
 LIST_MARK = r"[ \t]*+(?:[-*+]|\d++\.) "
 INDENTED = rf"(?<=\n\n)(?:(?: {{4}}|\t)(?!{LIST_MARK}).*+\n?)++"
 CODE_BLOCK = re.compile(f"(?P<fenced>{FENCED})|{INDENTED}", re.MULTILINE)
 
 LABEL = r"(?:[^][\\]|\\.|\[[^][]{0,500}+\]){0,1000}+"  # it may hold an image
-TARGET = r"""\((?:[^()\s]|\([^()\s]{0,99}+\)){0,2000}+(?: "[^\n]{0,500}?")?\)"""
-ADDRESS_AHEAD = r"(?=\((?:https?:|[/#]|\.\.?/))"
-NOT_A_CALL = rf"(?:(?<![\w\]])|(?=!?\[{LABEL}\]{ADDRESS_AHEAD}))"  # handlers[kind](x)
+TARGET = r"""\((?:[^()\s]|\([^()\s]{0,99}+\)){0,2000}+(?: ["'][^\n]{0,500}?["'])?\)"""
+ADDRESS_AHEAD = r"(?=\((?:https?:|[/#]|\.\.?/|[\w/-]{1,200}+\.html))"
+NOT_A_CALL = (
+    rf"(?:(?<![a-zA-Z0-9_\]])|(?=!?\[{LABEL}\]{ADDRESS_AHEAD}))"  # handlers[kind](x)
+)
 NOTE_MARK = r"\[\\?\[[^][:\n]{1,40}+\]\]"  # [\[1\]]
-NOTE_NUMBER = r"(?<=[\d.,])\[\d++\]"  # 25[3], which must not become 253
+REFERENCE = r"(?<=[a-zA-Z]\])\[[\w -]{1,40}+\]"  # the end of [the guide][ref]
 STRESSED = r"(?P<stressed>[^\s*_][^*\n]{0,500}?)(?<! )"
 INLINE_MARKUP = {
     "rst_link": r"`(?P<name>[^`<]{1,300}?)\s<https?://[^\s>]++>`__?",
     "code": r"``[^\n]{1,500}?``|`[^`\n]{1,500}+`",
-    "note": rf"(?:{NOTE_MARK}|{NOTE_NUMBER}){ADDRESS_AHEAD}{TARGET}",
-    "link": rf"{NOT_A_CALL}!?\[(?P<label>{LABEL})\]{TARGET}",
+    "note": rf"{NOTE_MARK}{ADDRESS_AHEAD}{TARGET}|<sup>\[{LABEL}\]{TARGET}</sup>",
+    "link": rf"{NOT_A_CALL}!?\[(?P<label>{LABEL})\](?:{TARGET}|{REFERENCE})",
     # but not a**b, *args or __init__
     "emphasis": rf"(?<![\w*])(?P<mark>\*{{1,3}}+|_){STRESSED}(?P=mark)(?![\w*])",
     "escape": r"\\[][_*#()+.!<>-]",
     "entity": r"&#?\w{1,10};",
+    "raised": r"<sup>",
+    "other_tag": r"</sup>|</?sub>",
     "line_break": r"<br ?/?>",
 }
 ANY_MARKUP = "|".join(f"(?P<{kind}>{INLINE_MARKUP[kind]})" for kind in INLINE_MARKUP)
 # Looking at the first character alone passes over plain text quickly.
 MARKUP = re.compile(rf"(?=[`!\[*_\\&<])(?:{ANY_MARKUP})")
-WEB_LINK = re.compile(rf"!?\[({LABEL})\](?=\(https?:){TARGET}")
+WEB_LINK = re.compile(rf"!?\[({LABEL})\]{ADDRESS_AHEAD}{TARGET}")
 PADDING = re.compile(r"([ =\n-])\1{16,}")
 
 TABLE_RULE = re.compile(r"^\|? *+:?-++:? *+\|[ |:-]*+$", re.MULTILINE)
@@ -52,7 +56,7 @@ BREAKS = [r"\n\n|\n(?=\|(?! ?:?--))", r"[.!?]\s|[。！？]", r"\n", " "]
 
 RULE = re.compile(r"^[-=~^*_+]{3,}+ *$", re.MULTILINE)  # or a heading's underline
 HEADING_MARK = re.compile(r"#{1,6} (?=[^\n]*$)")
-LINE_MARKS = re.compile(r"^ *(?:>(?! ?[\d=]) ?|[-*+] (?!\d)|```\w*$)", re.MULTILINE)
+LINE_MARKS = re.compile(r"^ *(?:>(?! ?[\d=]) ?|[-*+:] (?!\d)|```\w*$)", re.MULTILINE)
 CODE_SPAN = re.compile(r"(`++)([^`]+)\1")
 
 
@@ -77,8 +81,12 @@ def clean_prose(text: str) -> str:
 
 def visible_part(markup: re.Match[str]) -> str:
     match markup.lastgroup:
-        case "note":
+        case "note" | "other_tag":
             return ""
+        case "raised":
+            return "^"
+        case "link" if joins_a_figure(markup):
+            return f"[{markup['label']}]"
         case "link":
             return MARKUP.sub(visible_part, markup["label"])
         case "rst_link":
@@ -93,6 +101,12 @@ def visible_part(markup: re.Match[str]) -> str:
             return " "
         case _:
             return markup[0]
+
+
+def joins_a_figure(link: re.Match[str]) -> bool:
+    """As a note's mark does in 25[3](#note), which must not become 253."""
+    before = link.string[link.start() - 1 : link.start()]
+    return link["label"].isdigit() and (before.isdigit() or before in (".", ","))
 
 
 def split(page: Page, most_bytes: int) -> list[Passage]:
@@ -147,7 +161,10 @@ def without_markup(excerpt: str) -> str:
     for block in re.split(BLOCK_BREAK, excerpt):
         if HEADING_MARK.match(block):
             block = block.lstrip("#")
-        block = CODE_SPAN.sub(r"\2", LINE_MARKS.sub("", block)).strip("| \n")
+        block = CODE_SPAN.sub(r"\2", LINE_MARKS.sub("", block)).strip()
+        if block.startswith("|"):  # an empty cell is marked, so that columns line up
+            cells = block.removeprefix("|").removesuffix("|").split("|")
+            block = " | ".join(cell.strip() or "–" for cell in cells)
         if shown and block:
             ends_a_sentence = shown.endswith(tuple(".!?:。！？]"))
             shown += "\n" if ends_a_sentence or block == "[…]" else "\n• "

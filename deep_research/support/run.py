@@ -151,7 +151,7 @@ class Run:
         finally:
             current_attempt.reset(outer)
 
-    async def search(self, source: str, query: str) -> list[Page]:
+    async def call_source(self, source: str, query: str) -> list[Page]:
         return await self.fetch(source, lambda: self.sources[source](query))
 
     async def fetch(self, source: str, request: Work[list[Page]]) -> list[Page]:

@@ -1,7 +1,7 @@
 """Replies as typed objects: strict in what is asked for, lenient in what is taken."""
 
 import json
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -44,11 +44,18 @@ class Reply(BaseModel, json_schema_extra=make_strict):
     @model_validator(mode="before")
     @classmethod
     def forgive_slips(cls, value: Any) -> Any:
-        """Null counts as absent, and a bare value as the first field."""
+        """A bare value is the first field, and one object a list of it."""
         if not isinstance(value, dict):
             first_field = next(iter(cls.model_fields))
             value = {first_field: value}
-        return {name: item for name, item in value.items() if item is not None}
+        fields = {}
+        for name, field in cls.model_fields.items():
+            item = value.get(name)
+            if get_origin(field.annotation) is list and not isinstance(item, list):
+                item = [item] if item and isinstance(item, dict) else None  # or "none"
+            if item is not None:
+                fields[name] = item
+        return fields
 
 
 Shape = TypeVar("Shape", bound=Reply)

@@ -1,11 +1,13 @@
-"""Words, sentences and numbers, in any script."""
+"""Words and sentences, in any script."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
 
 # What could drive a terminal, break or reorder a line, or fail to encode.
 UNPRINTABLE = re.compile(
@@ -15,25 +17,31 @@ UNPRINTABLE = re.compile(
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 )
-LETTER = rf"[^\W\d_{UNSPACED}]"
+LETTER = rf"[^\W\d_₀-₉{UNSPACED}]"
 
 STEM = re.compile(f"({LETTER}{{1,5}}){LETTER}*")
 DIGITS = re.compile(r"\d+")
 IDENTIFIER = re.compile(r"\b(?:[a-zA-Z]++[_\d]|[a-z]++[A-Z])\w*", re.ASCII)  # max_age
 CHARACTER_PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
 
-NUMBER = r"(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*"  # 1,200.5 or .5
-MINUS = r"(?<![\w-])[-–](?=[.$€£]?\d)"  # in -3, but not in 2-3
+NUMBER = r"(?:(?<![\w.])\.)?\d+(?:[.,·]\d+)*"  # 1,200.5 or .5
+MINUS = r"(?<![\w-])[-‐‑–−](?=[.$€£]?\d)"  # in -3, but not in 2-3
 PUNCTUATION = r""".,;:!?'"‘’‚“”„«»()\[\]{}‐‑–—•·、。，：；！？「」『』（）-"""
 MARKUP = r"*_`|\\#>"
-# Marks that are markup or punctuation in some places: C#, a != b, a > b, > 5 mg.
-SIGN = r"(?<=\w)#|!=|(?<=[^\n>])>|>(?= ?[\d=])"
+# Marks that elsewhere are markup or punctuation: C#, a != b, !a, a * b, a > b, > 5.
+SIGN = r"(?<=\w)#|!=|(?<!\w)!(?=\w)|(?<=\S )\*(?= )|(?<=[^\n>])>|>(?= ?[\d=])"
 SYMBOL = rf"[^\s{MARKUP}{PUNCTUATION}]"  # such as %, +, or one Chinese character
-WORD = re.compile(f"{LETTER}+|{NUMBER}|{MINUS}|{SIGN}|{SYMBOL}")
+SKIPPED = r"(?<![a-zA-Z_])\[\d{1,3}\]|\[\^\w+\]|(?<=\n)\+ "  # note marks; a bullet
+WORD = re.compile(f"{SKIPPED}|({LETTER}+|{NUMBER}|{MINUS}|{SIGN}|{SYMBOL})")
+SAME_MEANING = str.maketrans("‐‑–−·₀₁₂₃₄₅₆₇₈₉", "----.0123456789")
 
 BLOCK_BREAK = r"\n\s*\n|\n(?=[ \t]*(?:\||[-*+] ))"  # a paragraph, table row or item
-FULL_STOP = r"""(?<!\b[A-Z])[.!?]["”’)]?\s++(?![a-z])"""  # not in "J. Smith, e.g. so"
-SENTENCE_BREAK = re.compile(f"{FULL_STOP}|[。！？]|{BLOCK_BREAK}")
+# A short word may be an abbreviation, as in "ca. 40" or "Prof. Lee". To take it for a
+# sentence's end could cut off a "not"; to miss an end only makes a quote longer.
+FULL_STOP = r"(?:(?<=\w{4})(?<!\b[A-Z][a-z]{3})\.|(?<!\w)\.|[!?])"
+SENTENCE_END = rf"""{FULL_STOP}["”’)]?\s++(?![a-z\d])"""
+SENTENCE_BREAK = re.compile(f"{SENTENCE_END}|[。！？]|{BLOCK_BREAK}")
+BOUNDARIES = [SENTENCE_BREAK, re.compile(r"\n"), re.compile(r"\s")]  # best first
 REACH = 300  # characters; a sentence that runs on for longer is not shown whole
 
 
@@ -46,9 +54,9 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(" ", text)
 
 
-def unique(texts: Iterable[str]) -> list[str]:
+def unique(items: Iterable[Item]) -> list[Item]:
     """Each once, in the order of its first appearance."""
-    return list(dict.fromkeys(texts))
+    return list(dict.fromkeys(items))
 
 
 def one_line(text: str) -> str:
@@ -70,16 +78,19 @@ def count_terms(text: str) -> Counter[str]:
 
 def words(text: str) -> list[str]:
     """What carries a text's meaning: its words, numbers and signs, in lower case."""
-    return [fold(word) for word in WORD.findall(unicodedata.normalize("NFC", text))]
+    found = WORD.findall(unicodedata.normalize("NFC", text))
+    return [fold(word) for word in found if word]
 
 
 def fold(word: str) -> str:
-    return "-" if word in "–−" else word.casefold()
+    return (
+        word.casefold() if word.isascii() else word.casefold().translate(SAME_MEANING)
+    )
 
 
 @lru_cache(maxsize=16)  # each quote of a reading is looked for in the same pages
 def index_words(text: str) -> tuple[list[str], list[re.Match[str]]]:
-    matches = list(WORD.finditer(text))
+    matches = [match for match in WORD.finditer(text) if match[1]]
     return [fold(match[0]) for match in matches], matches
 
 
@@ -94,28 +105,35 @@ def occurrences(excerpt: str, text: str) -> list[Span]:
         if word == wanted[0] and have[first : first + len(wanted)] == wanted:
             last = first + len(wanted) - 1
             spans.append(Span(matches[first].start(), matches[last].end()))
-    exact = [span for span in spans if text[span.start : span.end] in excerpt]
+    exact = [it for it in spans if has_verbatim(excerpt, [text[it.start : it.end]])]
     return exact or spans
+
+
+def has_verbatim(text: str, excerpts: list[str]) -> bool:
+    """Letter for letter, apart from line breaks and marks for code and emphasis."""
+    return all(bare(excerpt) in bare(text) for excerpt in excerpts)
+
+
+@lru_cache(maxsize=16)
+def bare(text: str) -> str:
+    return " ".join(text.replace("`", "").replace("*", "").split())
 
 
 def widen_to_sentences(span: Span, text: str) -> Span:
     """Widen a span to the ends of its sentences, or as near to them as is in reach."""
     earliest = max(span.start - REACH, 0)
     latest = min(span.end + REACH, len(text))
-    before = text[earliest : span.start + 1]  # a break may look at the next character
-    after = text[span.end : latest]
-
     start, end = earliest, latest
-    for boundary in (SENTENCE_BREAK, "\n", r"\s"):
-        starts = [earliest + found.end() for found in re.finditer(boundary, before)]
-        starts = [position for position in starts if position <= span.start]
+    for boundary in BOUNDARIES:
+        breaks = boundary.finditer(text, earliest, span.start + 1)
+        starts = [found.end() for found in breaks if found.end() <= span.start]
         if starts or earliest == 0:
             start = max(starts, default=0)
             break
-    for boundary in (SENTENCE_BREAK, "\n", r"\s(?=\S*$)"):
-        found = re.search(boundary, after)
+    for boundary in BOUNDARIES:
+        found = boundary.search(text, span.end, latest)
         if found or latest == len(text):
-            end = span.end + found.end() if found else latest
+            end = found.end() if found else latest
             break
     return Span(start, end)
 
@@ -124,16 +142,3 @@ def sentence_keys(text: str) -> set[str]:
     """A text's sentences, in a form that is the same however they were typed."""
     pieces = [piece for part in text.split("…") for piece in SENTENCE_BREAK.split(part)]
     return {" ".join(words(piece)) for piece in pieces} - {""}
-
-
-def numbers(text: str) -> set[str]:
-    """A text's numbers, so written that 1,200.50 equals 1.200,5. B12 is no number."""
-    found = set()
-    for number in re.findall(
-        r"(?<![a-zA-Z\d.,])\d+(?:[.,]\d+|[ \u202f]\d{3}\b)*", text
-    ):
-        number = re.sub(r"\d", lambda digit: str(int(digit[0])), number)
-        number = re.sub(r"(?<!\b0)[., \u202f](?=\d{3}\b)", "", number)  # thousands
-        whole, _, fraction = number.replace(",", ".").partition(".")
-        found.add(f"{whole.lstrip('0')}.{fraction.rstrip('0')}")
-    return found
