@@ -128,7 +128,10 @@ async def read(
     pages = assemble(first_that_fit(passages, budget))
     fields = background(run, parent, budget=budget / 10)
     fields.update(query=query.query, goal=query.goal, pages=format_pages(pages))
-    notes = await ask(run, "read", Notes, count=follow_up_count, **fields)
+    most_notes = min(12, int(budget / 600))  # in a small window, more would be cut off
+    notes = await ask(
+        run, "read", Notes, count=follow_up_count, most_notes=most_notes, **fields
+    )
 
     follow_ups = run.journal.without_tried(notes.follow_ups)
     reading = Reading(queries=follow_ups[:follow_up_count])

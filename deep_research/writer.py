@@ -33,7 +33,10 @@ async def draft_report(run: Run, learnings: list[Learning]) -> Draft:
     # A small model misremembers, so its prompt forbids facts of its own.
     is_small = run.settings.model_is_small()
     rule = fill(run, "no-knowledge" if is_small else "knowledge")
-    text = await ask_text(run, "write", learnings=listing(by_label), knowledge=rule)
+    words = min(2000, int(run.room() / 5))  # in a small window, more would be cut off
+    text = await ask_text(
+        run, "write", learnings=listing(by_label), knowledge=rule, words=words
+    )
     title, body = split_headline(text)
     return Draft(title=title, body=body, by_label=by_label)
 

@@ -100,6 +100,8 @@ def test_the_ollama_example_fits_ollamas_smallest_window(mock):
     mock.paragraphs = 40
     assert not mock.research(breadth=1).missing
     assert max(len(call.text) for call in mock.calls) < 3400 * 4
+    assert "up to 4 notes" in mock.of("read")[0].text
+    assert "about 490 words" in mock.of("write")[0].text
     assert mock.of("read")[0].body["reasoning_effort"] == "none"
 
 

@@ -150,8 +150,9 @@ def arm_cure(
                 trial.change("output_cap", max(LARGE_CAP, 2 * written), certain=False)
                 return True
         # A higher cap gave no more, or could not: the window is what is full.
+        window = min(size + written, run.window() * 3 // 4)
         first_shrink = "window" not in trial.changes
-        return first_shrink and shrink(run, attempt, size + written, certain=False)
+        return first_shrink and shrink(run, attempt, window, certain=False)
     if isinstance(fault, Truncated):
         return shrink(run, attempt, fault.window, certain=False)
     if isinstance(fault, TooLong):
