@@ -127,9 +127,9 @@ def looks_truncated(read: int, sent: int) -> bool:
 
     power_of_two = any(near(2**power) for power in range(10, 21))
     round_number = near(round(read / 500) * 500) or near(round(read / 512) * 512)
-    return (power_of_two and read < 0.98 * sent) or (
-        round_number and read < 0.65 * sent
-    )
+    if power_of_two:
+        return read < 0.98 * sent
+    return round_number and read < 0.65 * sent
 
 
 def arm_cure(
@@ -154,7 +154,7 @@ def arm_cure(
         first_shrink = "window" not in trial.changes
         return first_shrink and shrink(run, attempt, window, certain=False)
     if isinstance(fault, Truncated):
-        return shrink(run, attempt, fault.window, certain=False)
+        return shrink(run, attempt, min(fault.window, size * 3 // 4), certain=False)
     if isinstance(fault, TooLong):
         return shrink(run, attempt, size * 3 // 4, certain=True)
     if isinstance(fault, Unaffordable):
