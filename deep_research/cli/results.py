@@ -1,6 +1,7 @@
 """What a finished run saves and prints. Stdout gets the result and nothing else."""
 
 import json
+import re
 import sys
 import time
 from argparse import Namespace
@@ -87,7 +88,7 @@ def opening(markdown: str) -> str:
         if is_long or (has_answer and block.startswith("## ")):
             break
         shown.append(block)
-    return "\n\n".join(shown).replace("[[", "[").replace("]]", "]")
+    return re.sub(r"\[(\[\d+\])\]", r"\1", "\n\n".join(shown))  # [[3]] has no link here
 
 
 def cost(run: Run) -> float | None:

@@ -89,9 +89,15 @@ def fold(word: str) -> str:
 
 
 @lru_cache(maxsize=16)  # each quote of a reading is looked for in the same pages
-def index_words(text: str) -> tuple[list[str], list[re.Match[str]]]:
-    matches = [match for match in WORD.finditer(text) if match[1]]
-    return [fold(match[0]) for match in matches], matches
+def index_words(text: str) -> tuple[list[str], list[int], list[int]]:
+    """The words, their starts and their ends. Keeping matches would be much slower."""
+    found, starts, ends = [], [], []
+    for match in WORD.finditer(text):
+        if match[1]:
+            found.append(fold(match[1]))
+            starts.append(match.start())
+            ends.append(match.end())
+    return found, starts, ends
 
 
 def occurrences(excerpt: str, text: str) -> list[Span]:
@@ -99,12 +105,12 @@ def occurrences(excerpt: str, text: str) -> list[Span]:
     wanted = words(excerpt)
     if not wanted:
         return []
-    have, matches = index_words(text)
+    have, starts, ends = index_words(text)
     spans = []
     for first, word in enumerate(have):
         if word == wanted[0] and have[first : first + len(wanted)] == wanted:
             last = first + len(wanted) - 1
-            spans.append(Span(matches[first].start(), matches[last].end()))
+            spans.append(Span(starts[first], ends[last]))
     exact = [it for it in spans if has_verbatim(excerpt, [text[it.start : it.end]])]
     return exact or spans
 
