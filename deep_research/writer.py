@@ -10,12 +10,12 @@ from .support.labels import without_labels
 from .support.links import site
 from .support.markdown import split_headline
 from .support.run import Run
-from .support.text import sentence_keys, unique
+from .support.text import sentence_keys
 from .support.tokens import how_many_fit
 
 
 async def write(run: Run, learnings: list[Learning]) -> Report:
-    learnings = without_copies(learnings)
+    learnings = merge_same_quotes(without_copies(learnings))
     if run.brief.mode == "answer":
         do_draft = partial(draft_answer, run, learnings)
     else:
@@ -62,7 +62,18 @@ def without_copies(learnings: list[Learning]) -> list[Learning]:
             first_page_with.setdefault(sentence, learning.url)
         if any(first_page_with[sentence] == learning.url for sentence in sentences):
             originals.append(learning)
-    return unique(originals)
+    return originals
+
+
+def merge_same_quotes(learnings: list[Learning]) -> list[Learning]:
+    """Two claims from one quote make one source, with both claims."""
+    by_quote: dict[str, Learning] = {}
+    for learning in learnings:
+        earlier = by_quote.setdefault(learning.quote, learning)
+        if learning.claim not in earlier.claim:
+            both = f"{earlier.claim} {learning.claim}"
+            by_quote[learning.quote] = earlier.model_copy(update={"claim": both})
+    return list(by_quote.values())
 
 
 def give_labels(run: Run, learnings: list[Learning]) -> dict[int, Learning]:

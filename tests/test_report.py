@@ -98,7 +98,8 @@ def test_two_claims_from_one_sentence_are_both_kept(mock):
         return {"learnings": [note, note, note | {"claim": "Another point."}]}
 
     mock.replies["read"] = twice
-    assert len(mock.research(**ONE).learnings) == 2
+    (learning,) = mock.research(**ONE).learnings
+    assert re.fullmatch("Fact [^F]* Another point.", learning.claim)
 
 
 @pytest.mark.parametrize(

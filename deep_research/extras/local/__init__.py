@@ -38,6 +38,9 @@ def setup(run: Run, argument: str) -> None:
     settings.writer_model = ""
     settings.effort = ""
     run.prompts["knowledge"] = run.prompts["no-knowledge"]  # whatever its window
+    if is_tiny:  # it would only repeat long instructions back
+        for path in Path(__file__).parent.glob("tiny_prompts/*.md"):
+            run.prompts[path.stem] = path.read_text("utf-8")
     run.slots["model"] = Semaphore(1)  # calls queue here, where no timeout is running
     chat = run.chat
 

@@ -44,10 +44,9 @@ def constrain_tiny(request: Request, question: str) -> None:
     for name, field in fields(request):
         if name == "language":
             field["enum"] = ["en"]
-        elif "enum" in field:  # it chooses badly, so offer only the best sentences
+        elif "enum" in field:  # it chooses badly, so offer only the best sentence
             scores = bm25(field["enum"], Query(query=question))
-            ranked = sorted(zip(scores, field["enum"], strict=True), reverse=True)
-            field["enum"] = [sentence for _, sentence in ranked[:2]]
+            field["enum"] = [field["enum"][scores.index(max(scores))]]
         elif "maxLength" in field:
             field["maxLength"] = 200
         elif "maxItems" in field:  # it gives as few as it may
