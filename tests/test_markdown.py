@@ -76,6 +76,7 @@ def test_a_label_is_cited_in_any_brackets_or_grouping(citation, numbers):
 @pytest.mark.parametrize(
     "draft, tamed",
     [
+        ("1. a\r5. b\r9. c", "1. a 5. b 9. c"),
         ("So [L3, p. 4].", "So [[3]], p. 4."),
         ("So:\n$$\na\n+ b\n- c\n$$", "So:\n$$a + b - c$$"),
         ("3. Oktober\n9. November", "- 3\\. Oktober\n- 9\\. November"),

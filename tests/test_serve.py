@@ -11,6 +11,9 @@ from conftest import QUESTION, assert_cited, listening, wait_until
 from mcp import Client, StdioServerParameters
 from standin import error
 
+from deep_research import Brief
+from deep_research.extras.serve.runs import Runs
+
 SERVE = "deep_research.extras.serve"
 BODY = {"query": QUESTION, "breadth": 2, "depth": 1}
 
@@ -33,6 +36,12 @@ def test_both_routes_at_once_share_one_search_limit(live):
     assert (answer["success"], answer["answer"]) == (True, "Harmonics")
     assert (len(answer["learnings"]), len(answer["visitedUrls"])) == (6, 10)
     assert report["report"].count("is written up") > 6 and live.peak == 1
+
+
+def test_requests_share_the_models_limit_too(mock):
+    runs = Runs([])
+    first, second = (asyncio.run(runs.start(Brief(question=QUESTION))) for _ in "12")
+    assert first.model().slots is second.model().slots
 
 
 def test_bad_requests_and_web_pages_are_refused(live):

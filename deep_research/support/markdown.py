@@ -16,7 +16,7 @@ from mdformat.renderer import MDRenderer, RenderContext, RenderTreeNode
 
 from .labels import IN_BRACKETS, citation_pattern, labels_in, without_labels
 from .repairs import repair
-from .text import one_line, printable
+from .text import one_line
 
 LIVE_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block"]
 # GitHub makes a link of a bare address, whatever is escaped in it, but not in code.
@@ -58,7 +58,7 @@ PARSER.inline.ruler.before("escape", "formula", formula_rule)
 
 
 def parse(draft: str) -> list[Token]:
-    return PARSER.parse(repair(printable(draft)) + "\n")
+    return PARSER.parse(repair(draft) + "\n")
 
 
 def split_headline(draft: str) -> tuple[str, str]:

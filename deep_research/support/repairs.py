@@ -6,6 +6,8 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from .text import printable
+
 BLOCKS = MarkdownIt("commonmark").enable("table").disable(["html_block", "reference"])
 FORMULA_ENDS = {"$$": "$$", r"\[": r"\]"}
 CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -14,7 +16,7 @@ STRESSED_LABEL = re.compile(r"(?<=\[)\*+(L\d[^][*]*)\*+(?=\])")  # [**L2**]
 
 
 def repair(draft: str) -> str:
-    lines = join_formulas(draft)
+    lines = join_formulas(printable(draft))  # a parser would count \r as a line
     for node in SyntaxTreeNode(BLOCKS.parse("\n".join(lines))).walk(include_self=False):
         if node.type == "table":
             keep_every_cell(node, lines)

@@ -23,6 +23,7 @@ class Runs:
                 f"and one request may make {LARGE_TREE:,}."
             )
         run.slots = self.slots
+        run.services.clear()  # any made so far would have slots of their own
         return run
 
 
