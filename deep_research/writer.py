@@ -59,8 +59,10 @@ def without_copies(learnings: list[Learning]) -> list[Learning]:
     for learning in learnings:
         sentences = sentence_keys(learning.quote)
         for sentence in sentences:
-            first_page_with.setdefault(sentence, learning.url)
-        if any(first_page_with[sentence] == learning.url for sentence in sentences):
+            if sentence not in first_page_with:
+                first_page_with[sentence] = learning.url
+        first_pages = {first_page_with[sentence] for sentence in sentences}
+        if learning.url in first_pages:  # at least one sentence is this page's own
             originals.append(learning)
     return originals
 
@@ -69,8 +71,10 @@ def merge_same_quotes(learnings: list[Learning]) -> list[Learning]:
     """Two claims from one quote make one source, with both claims."""
     by_quote: dict[str, Learning] = {}
     for learning in learnings:
-        earlier = by_quote.setdefault(learning.quote, learning)
-        if learning.claim not in earlier.claim:
+        earlier = by_quote.get(learning.quote)
+        if earlier is None:
+            by_quote[learning.quote] = learning
+        elif learning.claim not in earlier.claim:  # skip a claim that is only repeated
             both = f"{earlier.claim} {learning.claim}"
             by_quote[learning.quote] = earlier.model_copy(update={"claim": both})
     return list(by_quote.values())
