@@ -18,6 +18,7 @@ from ..support.brief import LARGE_TREE
 from ..support.journal import CannotSave
 from ..support.run import Run
 from ..support.schema import explain
+from ..support.text import unique
 from .arguments import brief_from, make_parser
 from .display import Display
 from .files import check_output, claim_journal
@@ -40,6 +41,10 @@ def terminate(number: int, frame: object) -> None:
     raise Terminated
 
 
+def code_for(interruption: KeyboardInterrupt) -> int:
+    return TERMINATED if isinstance(interruption, Terminated) else INTERRUPTED
+
+
 def main(arguments: list[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     display = Display(options.quiet)
@@ -50,12 +55,12 @@ def main(arguments: list[str] | None = None) -> int:
         display.show("failed", explain(error))
         return BAD_USAGE
     except KeyboardInterrupt as interruption:
-        return TERMINATED if isinstance(interruption, Terminated) else INTERRUPTED
+        return code_for(interruption)
 
     try:
         code = research(run, journal, options, display)
     except KeyboardInterrupt as interruption:
-        code = TERMINATED if isinstance(interruption, Terminated) else INTERRUPTED
+        code = code_for(interruption)
     except CannotSave as error:
         display.show("failed", str(error))
         code = FAILED
@@ -126,7 +131,7 @@ def research(run: Run, journal: Path, options: Namespace, display: Display) -> i
         path = save_report(run, report, options.output, journal)
     finally:
         print_result(run, report, path, options)
-    for cause in dict.fromkeys(report.missing.values()):
+    for cause in unique(report.missing.values()):
         display.show("failed", cause)
     display.show("done", closing_line(run, path))
     return PARTIAL if report.missing else COMPLETE

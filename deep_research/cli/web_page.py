@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ..shapes import Learning, Report
-from ..support.front_matter import language_of
+from ..support.front_matter import LONGEST_TITLE, language_of
 from ..support.links import site
 from ..support.run import Run
 from ..support.text import one_line, shorten
@@ -28,10 +28,11 @@ def web_page(run: Run, report: Report) -> str:
         html: str = parser.renderer.render(part, parser.options, {})
         return html
 
+    title = one_line(report.answer or run.brief.question)
     template = Template(Path(__file__).with_name("page.html").read_text("utf-8"))
     return template.substitute(
         language=escape(language_of(run)),
-        title=escape(shorten(one_line(report.answer or run.brief.question), 120)),
+        title=escape(shorten(title, LONGEST_TITLE)),
         body=render(tokens[:sources_start]),
         sources=render(tokens[sources_start:]),
     )

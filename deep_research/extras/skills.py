@@ -12,6 +12,7 @@ from ..model import ask
 from ..shapes import Branch, Learning
 from ..support.run import Run
 from ..support.schema import Reply, Text
+from ..support.text import unique
 
 PRESETS = {
     path.stem: path for path in Path(__file__).parents[1].glob("prompts/presets/*.md")
@@ -53,7 +54,7 @@ def setup(run: Run, argument: str) -> None:
             choosing = partial(choose, run, offer, room - len(chosen))
             step = await run.step(f"choose skills from {argument}", Chosen, choosing)
             names = step.sections if step else []
-            chosen += [offer[name] for name in dict.fromkeys(names) if name in offer]
+            chosen += [offer[name] for name in unique(names) if name in offer]
         for skill in chosen[:room]:
             text = skill.text.replace("$", "$$")
             run.prompts["system"] += f"\nFollow this too:\n<skill>\n{text}\n</skill>\n"

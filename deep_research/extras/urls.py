@@ -11,13 +11,13 @@ from ..support.firecrawl import scrape
 from ..support.links import host, is_web
 from ..support.run import Run, Source
 from ..support.tasks import side_by_side
-from ..support.text import shorten
+from ..support.text import shorten, unique
 
 SEPARATOR = re.compile(r",\s*(?=https?://)")  # an address may have commas of its own
 
 
 def setup(run: Run, argument: str) -> None:
-    urls = list(dict.fromkeys(SEPARATOR.split(argument.strip(" ,"))))
+    urls = unique(SEPARATOR.split(argument.strip(" ,")))
     for url in urls:
         if not (is_web(url) and host(url)):
             raise ValueError(f"{url!r} is not an address that starts with https://")

@@ -12,12 +12,12 @@ from .replies import (
     Fault,
     Refused,
     Rejected,
-    classify,
     diagnose,
     error_inside,
     json_object,
 )
 from .run import Run
+from .text import unique
 
 LONGEST_QUERY = 500  # characters
 PDF_PAGES = 20  # a PDF is billed by the page, and Firecrawl has no cap of its own
@@ -51,13 +51,15 @@ async def firecrawl_search(
 
     results = []
     for result in data.get("web") or []:
-        if isinstance(result, dict):
-            redirected = flatten({"metadata": result.get("metadata")}).get("url")
-            if not any(
-                on_sites(str(it), unwanted) for it in (result.get("url"), redirected)
-            ):
-                results.append(flatten(result))
+        if isinstance(result, dict) and not comes_from(result, unwanted):
+            results.append(flatten(result))
     return readable(results)
+
+
+def comes_from(result: dict[str, Any], sites: list[str]) -> bool:
+    """By the address that was found, or by the one that it redirected to."""
+    addresses = [result.get("url"), metadata_of(result).get("url")]
+    return any(on_sites(str(address), sites) for address in addresses)
 
 
 async def scrape(run: Run, url: str) -> list[Page]:
@@ -89,10 +91,7 @@ async def request(run: Run, path: str, body: dict[str, Any]) -> dict[str, Any]:
     """Plain JSON, since the SDK's `search()` loses five paid results if one is odd."""
     client = client_for(run.settings.web_url, run.settings.web_key)
     response = await client.post(path, body, retries=1)
-    if not response.is_success:
-        retry_after = response.headers.get("retry-after", "")
-        raise classify(response.status_code, response.text, retry_after)
-    reply = json_object(response)
+    reply = json_object(response.raise_for_status())
     data = reply.get("data")
     if not isinstance(data, dict):
         raise error_inside(reply.get("error") or "the reply held no results")
@@ -122,17 +121,21 @@ def client_for(url: str, key: str) -> Any:
     return client
 
 
-def flatten(result: dict[str, Any]) -> dict[str, Any]:
+def metadata_of(result: dict[str, Any]) -> dict[str, Any]:
     metadata = result.get("metadata")
+    return metadata if isinstance(metadata, dict) else {}
+
+
+def flatten(result: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in result.items() if value is not None}
-    return metadata | given if isinstance(metadata, dict) else given
+    return metadata_of(result) | given
 
 
 def readable(results: list[dict[str, Any]]) -> list[Page]:
     """Unscraped results and error pages are no evidence. If all are, it is a fault."""
     pages = [as_page(result) for result in results if not problem_with(result)]
     if results and not pages:
-        problems = dict.fromkeys(problem_with(result) for result in results)
+        problems = unique(problem_with(result) for result in results)
         raise Refused(f"no page could be fetched: {'; '.join(problems)}")
     return pages
 

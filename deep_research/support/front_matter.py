@@ -3,13 +3,14 @@
 import re
 import tomllib
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 from ..shapes import Draft, Plan
 from .journal import FIRST_PLAN
 from .markdown import plain
 from .run import Run
-from .text import one_line, shorten
+from .text import one_line, shorten, unique
 
 LONGEST_TITLE = 120  # characters
 LONGEST_QUESTION = 600
@@ -23,17 +24,20 @@ def language_of(run: Run) -> str:
     return code[0] if code else "en"
 
 
+@cache
+def languages() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
+
+
 def fixed_words(run: Run) -> dict[str, str]:
-    languages = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-    words: dict[str, str] = languages.get(language_of(run), languages["en"])
-    return words
+    return languages().get(language_of(run), languages()["en"])
 
 
 def front_matter(run: Run, draft: Draft) -> str:
     words = fixed_words(run)
     question = one_line(run.brief.question)
     title = draft.title or shorten(question, LONGEST_TITLE)
-    models = dict.fromkeys([run.settings.model, run.settings.writer()])
+    models = unique([run.settings.model, run.settings.writer()])
     about = [str(date.today()), plain(" + ".join(models))]
     if draft.body:
         about.append(words["key"])

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..shapes import Learning, Note, Passage, Query
 from .brief import Brief
-from .text import words
+from .text import unique, words
 
 Shape = TypeVar("Shape", bound=BaseModel)
 FIRST_PLAN = "plan "
@@ -110,8 +110,8 @@ class Journal:
 
     def without_tried(self, queries: list[Query]) -> list[Query]:
         """Those that nothing has proposed yet, however they are spelt."""
-        unique = {query_key(query): query for query in queries}
-        return [unique[key] for key in unique if key and key not in self.query_keys]
+        by_key = {query_key(query): query for query in queries}
+        return [by_key[key] for key in by_key if key and key not in self.query_keys]
 
     def round_robin(self, learnings: list[Learning]) -> list[Learning]:
         """Each reading's first learning, earliest reading first; then each second…"""
@@ -146,7 +146,7 @@ class Journal:
     def urls(self) -> list[str]:
         """Of the pages that were chosen for reading."""
         urls = [page.url for line in self.lines.values() for page in line.passages]
-        return list(dict.fromkeys(urls))
+        return unique(urls)
 
 
 class CannotSave(OSError):

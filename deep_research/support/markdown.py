@@ -16,7 +16,7 @@ from mdformat.renderer import MDRenderer, RenderContext, RenderTreeNode
 
 from .labels import IN_BRACKETS, citation_pattern, labels_in, without_labels
 from .repairs import repair
-from .text import one_line
+from .text import one_line, unique
 
 LIVE_RULES = ["link", "image", "autolink", "reference", "html_inline", "html_block"]
 # GitHub makes a link of a bare address, whatever is escaped in it, but not in code.
@@ -57,8 +57,10 @@ PARSER.disable([*LIVE_RULES, "entity", "lheading"])
 PARSER.inline.ruler.before("escape", "formula", formula_rule)
 
 
-def parse(draft: str) -> list[Token]:
-    return PARSER.parse(repair(draft) + "\n")
+def parse(draft: str) -> tuple[list[Token], re.Pattern[str]]:
+    """A draft's tokens, and the pattern that its citations follow."""
+    repaired = repair(draft)
+    return PARSER.parse(repaired + "\n"), citation_pattern(repaired)
 
 
 def split_headline(draft: str) -> tuple[str, str]:
@@ -66,21 +68,22 @@ def split_headline(draft: str) -> tuple[str, str]:
     first_line, _, rest = draft.partition("\n")
     if not first_line.startswith("# "):
         return "", draft
-    parts = parse(first_line)[1].children or []
+    tokens, _ = parse(first_line)
+    parts = tokens[1].children or []
     headline = "".join(part.content for part in parts)
     return one_line(without_labels(headline)), rest
 
 
 def cited_labels(draft: str) -> list[int]:
     """Each once, in the order that a reader meets them. Code cites nothing."""
-    citation = citation_pattern(repair(draft))
+    tokens, citation = parse(draft)
     labels = []
-    for block in parse(draft):
+    for block in tokens:
         for token in block.children or []:
             if token.type == "text":
                 for found in citation.finditer(token.content):
                     labels += labels_in(found)
-    return list(dict.fromkeys(labels))
+    return unique(labels)
 
 
 def cite(number: int) -> str:
@@ -95,7 +98,7 @@ def link_to_citation(text: str, number: int) -> str:
 
 def tame(draft: str, citations: dict[int, str]) -> str:
     """Keep headings, lists, tables, emphasis, code and formulas; cite the labels."""
-    citation = citation_pattern(repair(draft))
+    tokens, citation = parse(draft)
 
     def render_text(node: RenderTreeNode, context: RenderContext) -> str:
         pieces = []
@@ -110,7 +113,6 @@ def tame(draft: str, citations: dict[int, str]) -> str:
         pieces.append(escape(node.content[position:]))
         return join(pieces)
 
-    tokens = parse(draft)
     for token in tokens:
         if token.type == "fence" and not re.fullmatch(r"[\w+#-]+", token.info):
             token.info = ""  # it is not the name of a language

@@ -83,10 +83,10 @@ class Service:
 def settings_behind(service: str, settings: Settings) -> dict[str, str]:
     names = {"timeout": "REQUEST_TIMEOUT"}
     if service in ("model", "writer"):
-        uses_fireworks = settings.model_host() == "api.fireworks.ai"
         model = "WRITER_MODEL" if service == "writer" else "OPENAI_MODEL"
-        names["key"] = "FIREWORKS_API_KEY" if uses_fireworks else "OPENAI_API_KEY"
-        names["account"] = f"the account behind {names['key']}"
+        key = "FIREWORKS_API_KEY" if settings.uses_fireworks() else "OPENAI_API_KEY"
+        names["key"] = key
+        names["account"] = f"the account behind {key}"
         names["address"] = "OPENAI_BASE_URL"
         names["name"] = f"{model} and OPENAI_BASE_URL"
         names["context"] = "CONTEXT_SIZE"

@@ -53,6 +53,9 @@ class Settings(BaseModel):
     def model_host(self) -> str | None:
         return urlsplit(self.model_url()).hostname
 
+    def uses_fireworks(self) -> bool:
+        return self.model_host() == urlsplit(FIREWORKS).hostname
+
     def writer(self) -> str:
         return self.writer_model or self.model
 
@@ -74,7 +77,7 @@ def load_settings() -> Settings:
     if settings.fireworks and not settings.endpoint:
         settings.endpoint = FIREWORKS
     # The host chooses the key, so that neither key can reach the other's service.
-    if settings.model_host() == urlsplit(FIREWORKS).hostname:
+    if settings.uses_fireworks():
         settings.key = settings.fireworks
         settings.model = values.get("model", FIREWORKS_MODEL)
     return settings

@@ -8,6 +8,7 @@ from . import tokens
 from .brief import Brief
 from .journal import Journal
 from .run import LEAST_ROOM, Run
+from .text import unique
 
 
 def check_ready(run: Run) -> None:
@@ -71,7 +72,7 @@ def require_extensions(run: Run, saved: Brief, path: Path) -> None:
 
 
 def why_no_evidence(run: Run) -> str:
-    causes = " ".join(dict.fromkeys(run.missing.values()))
+    causes = " ".join(unique(run.missing.values()))
     searches = run.journal.of_kind("search")
     readings = run.journal.of_kind("read")
     if causes and not readings:
